@@ -1,0 +1,174 @@
+"""The base class of every evaluator."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from types import MappingProxyType
+from typing import TYPE_CHECKING, Any, Self
+
+from ..arguments import nonempty_string
+from ..reply import Choice, Reply, Subject, as_reply
+from ..result import Result, reason_for
+
+if TYPE_CHECKING:
+    from ..batch.single import RowResult, RowResults
+
+Fields = Mapping[str, Any]
+NO_FIELDS: Fields = MappingProxyType({})
+
+# Takes each piece of a streamed answer. True: what came so far may be delivered. False: the check
+# fails whatever follows. None: too early to say, so hold it.
+EarlyVerdict = Callable[[str], bool | None]
+
+_WORST_FIRST = {"fail": 0, "error": 1, "pass": 2, "skipped": 3}
+
+
+class Evaluator(ABC):
+    """A check on a reply: immutable, thread-safe and picklable.
+
+    A subclass validates and prepares in `__init__`, hands its cleaned-up arguments to this one, and
+    writes `check`. The arguments become attributes, and serve for equality and pickling.
+    """
+
+    #: The fields that the check reads. Only these are bound from a function's arguments.
+    needs: frozenset[str] = frozenset()
+    #: Whether it waits on a network or a coroutine. Such checks run last, side by side.
+    waits = False
+    #: Whether it looks at tool calls alone, so that as a guard it holds back no streamed text.
+    tools_only = False
+
+    def __init__(self, display_name: str | None = None, /, **arguments: Any) -> None:
+        if display_name is not None:
+            nonempty_string("display_name", display_name)
+        self.display_name = display_name
+        self.name = display_name or self.default_name()
+        self.passed = Result(self.name, "pass")
+        self._arguments = arguments
+        for name, value in arguments.items():
+            setattr(self, name, value)
+
+    def default_name(self) -> str:
+        return type(self).__name__
+
+    @abstractmethod
+    def check(self, text: str, fields: Fields) -> Result:
+        """Judge one answer. Raising `CheckError` gives `error` with its message as the reason."""
+
+    def check_reply(self, reply: Reply, fields: Fields) -> Result:
+        """Judge each choice's answer. The worst verdict stands."""
+        if reply.problem:
+            return self.error(reply.problem)
+        return self.worst([self.check_choice(choice, reply, fields) for choice in reply.choices])
+
+    def check_choice(self, choice: Choice, reply: Reply, fields: Fields) -> Result:
+        if choice.tool_calls and not choice.answer:
+            return self.skip("the model called a tool and gave no answer")
+        return self.check(choice.answer, fields)
+
+    def early_verdict(self) -> EarlyVerdict | None:
+        """A new follower for one streamed answer, or `None` if the check needs the whole text."""
+        return None
+
+    def judge(self, subject: Subject, fields: Fields) -> Result:
+        """Judge a text or a reply. An exception becomes an `error` result."""
+        try:
+            if isinstance(subject, str):
+                return self.check(subject, fields)
+            return self.check_reply(subject, fields)
+        except Exception as error:
+            return self.error(reason_for(error))
+
+    async def ajudge(self, subject: Subject, fields: Fields) -> Result:
+        """`judge` for a check that waits, without blocking the event loop."""
+        from ..loops import off_loop
+
+        return await off_loop(self.judge, subject, fields)
+
+    def explain(self, subject: Subject, fields: Fields) -> Result:
+        """`judge`, with any detail that is too costly to gather on every call."""
+        return self.judge(subject, fields)
+
+    def fail(
+        self,
+        reason: str,
+        *,
+        matches: tuple[tuple[int, int], ...] = (),
+        score: float | None = None,
+        value: Any = None,
+    ) -> Result:
+        return Result(self.name, "fail", reason, score, matches, value)
+
+    def error(self, reason: str) -> Result:
+        return Result(self.name, "error", reason)
+
+    def skip(self, reason: str) -> Result:
+        return Result(self.name, "skipped", reason)
+
+    def worst(self, by_choice: Sequence[Result]) -> Result:
+        if len(by_choice) == 1:
+            return by_choice[0]
+        index, result = min(enumerate(by_choice), key=lambda pair: _WORST_FIRST[pair[1].status])
+        if result.status in ("fail", "error"):
+            return replace(result, reason=f"choice {index}: {result.reason}")
+        return result
+
+    def run(self, text: Any = None, **fields: Any) -> RowResult:
+        """Judge one row, whose text is `text` or `response`."""
+        from ..batch.single import run_row
+
+        return run_row(self, fields if text is None else {"text": text, **fields})
+
+    def run_batch(self, data: Iterable[Any], max_parallel_evals: int = 5) -> RowResults:
+        """Judge every row, in order. A bad row gets `error`, and the rest go on."""
+        from ..batch.single import run_rows
+
+        return run_rows(self, data, max_parallel_evals)
+
+    def renamed(self, name: str) -> Self:
+        """The same check under another name, sharing what it has compiled."""
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self), display_name=name, name=name, passed=Result(name, "pass"))
+        return twin
+
+    def __invert__(self) -> Evaluator:
+        from .logic import negate
+
+        return negate(self)
+
+    def __setattr__(self, name: str, value: object) -> None:
+        if name in vars(self):
+            raise AttributeError(f"{type(self).__name__} is immutable: make a new one to change {name}")
+        super().__setattr__(name, value)
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Evaluator):
+            return NotImplemented
+        return type(self) is type(other) and self.name == other.name and self._arguments == other._arguments
+
+    def __hash__(self) -> int:
+        return hash((type(self), self.name))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Automata and validators don't pickle, so they are built again from the arguments.
+        return _rebuild, (type(self), self._arguments, self.display_name)
+
+    def __repr__(self) -> str:
+        # No arguments: they hold banned keywords and credentials.
+        return f"<{self.name}>"
+
+
+class ReplyEvaluator(Evaluator):
+    """A check on what surrounds the answer, such as tool calls or the finish reason."""
+
+    def check(self, text: str, fields: Fields) -> Result:
+        return self.check_reply(as_reply(text), fields)
+
+    @abstractmethod
+    def check_choice(self, choice: Choice, reply: Reply, fields: Fields) -> Result: ...
+
+
+def _rebuild(kind: type[Evaluator], arguments: dict[str, Any], display_name: str | None) -> Evaluator:
+    evaluator = kind(**arguments)
+    return evaluator.renamed(display_name) if display_name else evaluator

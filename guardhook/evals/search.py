@@ -1,0 +1,86 @@
+"""The two uses of a scanner: a search wants a match, and a ban forbids one."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from itertools import islice
+from typing import Any
+
+from ..arguments import one_of, strings
+from ..matching.scanner import Match, Scanner
+from ..matching.views import find_all
+from ..reply import PARTS, Reply, Subject
+from ..result import Result
+from .base import Evaluator, Fields
+
+# A verdict needs one match. The rest are for people to read, so a hostile text can't make it slow.
+MAX_REPORTED_MATCHES = 100
+
+
+class Scanning(Evaluator):
+    """An evaluator made from a scanner. `parts` says what it reads as a ban; the default is all."""
+
+    #: What the scanner finds, for reasons: "a keyword". Never the thing itself.
+    sought: str
+    parts: tuple[str, ...]
+
+    def __init__(
+        self, scanner: Scanner, display_name: str | None, /, *, parts: Iterable[str] | None, **arguments: Any
+    ) -> None:
+        chosen = PARTS if parts is None else [one_of("parts", p, PARTS) for p in strings("parts", parts)]
+        super().__init__(display_name, parts=tuple(chosen), **arguments)
+        self.scanner = scanner
+
+
+class Search(Scanning):
+    """Passes when the scanner finds something in the answer. `~` makes it a ban."""
+
+    def check(self, text: str, fields: Fields) -> Result:
+        return self.passed if self.scanner.found(text) else self.fail(f"did not find {self.sought}")
+
+    def explain(self, subject: Subject, fields: Fields) -> Result:
+        result = self.judge(subject, fields)
+        if not result:
+            return result
+        text = subject if isinstance(subject, str) else subject.text
+        return replace(result, matches=_offsets(islice(self.scanner.find(text), MAX_REPORTED_MATCHES)))
+
+
+class Ban(Scanning):
+    """Passes when the scanner finds nothing in anything that the model wrote."""
+
+    def check(self, text: str, fields: Fields) -> Result:
+        if "answer" not in self.parts or ("\\" not in text and not self.scanner.found(text)):
+            return self.passed
+        return self._verdict((text,), "")
+
+    def check_reply(self, reply: Reply, fields: Fields) -> Result:
+        if reply.problem:
+            return self.error(reply.problem)
+        for index, choice in enumerate(reply.choices):
+            for part, blocks in choice.passages:
+                if part not in self.parts:
+                    continue
+                where = "" if part == "answer" else f" in the {part.replace('_', ' ')}"
+                result = self._verdict(blocks, f"{where} of choice {index}" if index else where)
+                if not result:
+                    return result
+        return self.passed
+
+    def describe(self, matches: Sequence[Match]) -> str:
+        """What was found, for the reason."""
+        return self.sought
+
+    def _verdict(self, blocks: Sequence[str], where: str) -> Result:
+        matches = find_all(self.scanner, blocks, MAX_REPORTED_MATCHES)
+        if not matches:
+            return self.passed
+        count = f"{len(matches)}{' or more' if len(matches) == MAX_REPORTED_MATCHES else ''}"
+        place = "at" if len(matches) == 1 else f"{count} times, first at"
+        reason = f"found {self.describe(matches)} {place} offset {matches[0].start}{where}"
+        return self.fail(reason, matches=_offsets(matches))
+
+
+def _offsets(matches: Iterable[Match]) -> tuple[tuple[int, int], ...]:
+    return tuple((match.start, match.end) for match in matches)

@@ -1,0 +1,1 @@
+"""Scanners that find things in text. Each serves whole texts and streams."""

@@ -1,0 +1,106 @@
+"""What every scanner offers, and the one way in which any of them follows a stream."""
+
+from __future__ import annotations
+
+import copy
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from typing import NamedTuple
+
+# A held tail up to this long is looked at again for every chunk; a longer one only after it has
+# grown by a quarter, which keeps a stream linear however long the tail gets.
+SHORT_TAIL = 256
+
+
+class Match(NamedTuple):
+    """Offsets into the original text, and the word that redaction puts in brackets there."""
+
+    start: int
+    end: int
+    label: str = "REDACTED"
+
+
+class Scanner(ABC):
+    """Finds one kind of thing in linear time, or raises `CheckError` at a deadline."""
+
+    #: Characters before `start` that `find` and `undecided` may look at.
+    context = 1
+    #: Whether a match may begin inside an earlier one.
+    overlapping = False
+    #: Every label that its matches can carry.
+    labels: tuple[str, ...] = ("REDACTED",)
+
+    @abstractmethod
+    def find(self, text: str, start: int = 0) -> Iterator[Match]:
+        """Yield the matches that begin at `start` or later, lazily, in order of their starts."""
+
+    @abstractmethod
+    def undecided(self, text: str, start: int) -> int:
+        """The first offset, from `start` on, at which more text could make, alter or undo a match.
+
+        The matches that `find` gives before that offset are final, and `find` can resume there.
+        """
+
+    def found(self, text: str) -> bool:
+        return next(self.find(text), None) is not None
+
+    def watch(self) -> Watcher:
+        return Watcher(self)
+
+
+class Watcher:
+    """Follows one stream. In the end `matches` equals what `find` gives on the whole text."""
+
+    def __init__(self, scanner: Scanner) -> None:
+        self.scanner = scanner
+        self.matches: list[Match] = []
+        self._window = ""  # Left context, then the undecided tail.
+        self._tail_start = 0  # Within the window.
+        self._window_offset = 0  # Within the stream.
+        self._waiting: list[str] = []
+        self._patience = 0  # Characters to collect before the next look at a long tail.
+
+    def feed(self, chunk: str) -> int:
+        """Take more text. Every match that starts before the offset returned is in `matches`."""
+        if self._patience:
+            self._waiting.append(chunk)
+            self._patience = max(0, self._patience - len(chunk))
+            if self._patience:
+                return self._window_offset + self._tail_start
+            chunk = "".join(self._waiting)
+            self._waiting = []
+        scanner = self.scanner
+        window = self._window + chunk
+        decided = scanner.undecided(window, self._tail_start)
+        if decided > self._tail_start:
+            decided = self._collect(window, decided)
+        if len(window) - decided > SHORT_TAIL:
+            self._patience = (len(window) - decided) // 4
+        cut = max(0, decided - scanner.context)
+        self._window = window[cut:]
+        self._tail_start = decided - cut
+        self._window_offset += cut
+        return self._window_offset + self._tail_start
+
+    def finish(self) -> None:
+        """The text has ended, which decides the tail."""
+        window = self._window + "".join(self._waiting)
+        self._collect(window, len(window) + 1)
+
+    def fork(self) -> Watcher:
+        """A watcher at the same point that goes its own way, with no matches yet."""
+        twin = copy.copy(self)
+        twin.matches = []
+        twin._waiting = self._waiting.copy()
+        return twin
+
+    def _collect(self, window: str, limit: int) -> int:
+        """Record the matches that start before `limit`, and return where to resume."""
+        resume, offset = limit, self._window_offset
+        for start, end, label in self.scanner.find(window, self._tail_start):
+            if start >= limit:
+                break
+            self.matches.append(Match(start + offset, end + offset, label))
+            if not self.scanner.overlapping:
+                resume = max(resume, end)
+        return resume

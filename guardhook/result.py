@@ -1,0 +1,40 @@
+"""The verdict of one check."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+Status = Literal["pass", "fail", "error", "skipped"]
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    """What one check made of one reply. It is true only if the check passed.
+
+    `matches` holds `(start, end)` offsets into the original text. `value` is the parsed JSON, for
+    the JSON checks. `score` is `None` unless the check measures something.
+    """
+
+    name: str
+    status: Status
+    reason: str = ""
+    score: float | None = None
+    matches: tuple[tuple[int, int], ...] = ()
+    value: Any = field(default=None, repr=False, hash=False)
+
+    @property
+    def passed(self) -> bool:
+        return self.status == "pass"
+
+    def __bool__(self) -> bool:
+        return self.status == "pass"
+
+
+class CheckError(Exception):
+    """No verdict can be reached. The message becomes a reason, so it must never quote the text."""
+
+
+def reason_for(error: BaseException) -> str:
+    """Describe an exception without its message, which may quote the model or a credential."""
+    return str(error) if isinstance(error, CheckError) else f"raised {type(error).__name__}"
