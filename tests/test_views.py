@@ -1,0 +1,129 @@
+import random
+
+import pytest
+from support.literal import Literal, cut
+
+from guardhook.matching.escapes import Decoder, decode
+from guardhook.matching.scanner import Watcher
+from guardhook.matching.union import Union
+from guardhook.matching.views import Watch, find_all
+
+PIECES = [
+    "a",
+    "b",
+    "n",
+    "u",
+    " ",
+    '"',
+    "\\",
+    "\\",
+    "\\n",
+    "\\u0061",
+    "\\ud83d",
+    "\\uDE00",
+    "00",
+    "😀",
+    "\ud83d",
+]
+SCANNERS = [
+    Literal("aa"),
+    Literal("aa", overlapping=True),
+    Literal("a", whole_word=True),
+    Literal("😀"),
+    Literal("\na"),
+    Literal("\\"),
+    Literal("\ud83d"),
+    Union([Literal("aa"), Literal("a a", overlapping=True), Literal("ab", label="B", whole_word=True)]),
+]
+
+
+@pytest.mark.parametrize(
+    ("raw", "decoded"),
+    [
+        (r"tul\u0069p", "tulip"),
+        (r'"a\"b\/\b\f\n\r\t"', '"a"b/\b\f\n\r\t"'),
+        (r"\\n \\\n \\" + '"', '\\n \\\n \\"'),
+        (r"\ud83d\uDE00", "😀"),
+        (r"\ud83d\u0061\ude00\ud83d", "\ud83da\ude00\ud83d"),
+        (r"\x41 \u12 \u+123 \u1_23 \U0041" + "\\", r"\x41 \u12 \u+123 \u1_23 \U0041" + "\\"),
+        (r"\u005cn", r"\n"),
+        ("\x00\n\ud800\\n", "\x00\n\ud800\n"),
+    ],
+)
+def test_escapes_are_decoded_wherever_the_text_is_cut(raw, decoded):
+    assert decode(raw) == decoded
+    for at in range(len(raw) + 1):
+        decoder = Decoder()
+        assert decoder.feed(raw[:at]) + decoder.feed(raw[at:]) + decoder.feed("", last=True) == decoded
+        assert decoder.raw_offset(len(decoded)) == len(raw)
+
+
+@pytest.mark.parametrize(
+    ("blocks", "spans"),
+    [
+        ([], []),
+        (["a catalog"], []),
+        ([r"\n cat"], [(3, 6)]),
+        ([r"\ncat c\u0061t"], [(2, 5), (6, 14)]),
+        (["c", "", "at"], [(0, 3)]),
+        (["bob", "cat", "alog"], [(3, 6)]),
+        ([r"c\u00", "61t"], [(0, 8)]),
+        (["x\\", r"\u0063at"], [(2, 10)]),
+        ([r"\n" * 5000 + r"c\u0061t"], [(10_000, 10_008)]),
+    ],
+)
+def test_every_view_is_read(blocks, spans):
+    assert [match[:2] for match in find_all(Literal("cat", whole_word=True), blocks, 10)] == spans
+
+
+def test_the_search_stops_at_the_cap():
+    class Counting(Literal):
+        yielded = 0
+
+        def find(self, text, start=0):
+            for match in super().find(text, start):
+                self.yielded += 1
+                yield match
+
+    scanner = Counting("a")
+    assert [match.start for match in find_all(scanner, [r"a\n" * 100_000, "a"], 3)] == [0, 3, 6]
+    assert scanner.yielded < 30
+
+
+def test_a_stream_has_the_matches_of_the_whole_text_and_knows_them_in_time():
+    rng = random.Random(1)
+    for _ in range(2500):
+        scanners = rng.sample(SCANNERS, 2)
+        blocks = ["".join(rng.choices(PIECES, k=rng.randint(0, 8))) for _ in range(rng.choice([1, 1, 2, 4]))]
+        expected = [find_all(scanner, blocks, 1000) for scanner in scanners]
+        watch, decided = Watch(scanners), 0
+        for block in blocks:
+            watch.boundary()
+            for chunk in cut(rng, block):
+                before, decided = decided, watch.feed(chunk)
+                assert decided >= before
+                for index, matches in enumerate(expected):
+                    assert {match for match in matches if match.start < decided} <= set(watch.matches(index))
+        watch.finish()
+        assert [watch.matches(0), watch.matches(1)] == expected, blocks
+        assert watch.found == any(expected)
+        assert find_all(scanners[0], blocks, 2) == expected[0][:2]
+
+
+def test_only_an_unfinished_escape_is_held():
+    watch = Watch([Literal("cat")])
+    assert [watch.feed(chunk) for chunk in ["dog", "\\", "u00", "21", r"\u0063", "ow"]] == [3, 3, 3, 9, 9, 17]
+
+
+@pytest.mark.parametrize("follow", [Union.watch, Watcher])
+def test_a_union_streams_what_it_finds(follow):
+    rng = random.Random(2)
+    union = Union([Literal("aa"), Literal("aba", overlapping=True), Union([Literal("abab"), Literal("ba")])])
+    for _ in range(500):
+        text = "".join(rng.choices("aab ", k=20))
+        watcher = follow(union)
+        for chunk in cut(rng, text):
+            watcher.feed(chunk)
+        watcher.finish()
+        assert watcher.matches == list(union.find(text))
+        assert sorted(watcher.matches) == sorted(m for member in union.scanners for m in member.find(text))
