@@ -1,0 +1,108 @@
+"""Checks for keywords. Unless `case_sensitive`, they ignore case and compatibility forms."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+from ..arguments import flag, nonempty_string, strings
+from ..matching.keywords import KeywordScanner
+from ..result import Result
+from .base import Evaluator, Fields
+from .search import Ban, Scanning, Search
+
+
+def _scanner(keywords: Sequence[str], case_sensitive: bool, whole_word: bool) -> KeywordScanner:
+    return KeywordScanner(
+        keywords,
+        case_sensitive=flag("case_sensitive", case_sensitive),
+        whole_word=flag("whole_word", whole_word),
+    )
+
+
+class Contains(Search):
+    """Passes when the keyword occurs."""
+
+    sought = "the keyword"
+    keyword: str
+    case_sensitive: bool
+    whole_word: bool
+
+    def __init__(
+        self,
+        keyword: str,
+        case_sensitive: bool = False,
+        display_name: str | None = None,
+        *,
+        whole_word: bool = False,
+        parts: Iterable[str] | None = None,
+    ) -> None:
+        super().__init__(
+            _scanner([nonempty_string("keyword", keyword)], case_sensitive, whole_word),
+            display_name,
+            parts=parts,
+            keyword=keyword,
+            case_sensitive=case_sensitive,
+            whole_word=whole_word,
+        )
+
+
+class _KeywordList(Scanning):
+    sought = "a keyword"
+    keywords: tuple[str, ...]
+    case_sensitive: bool
+    whole_word: bool
+
+    def __init__(
+        self,
+        keywords: str | Iterable[str],
+        case_sensitive: bool = False,
+        display_name: str | None = None,
+        *,
+        whole_word: bool = False,
+        parts: Iterable[str] | None = None,
+    ) -> None:
+        keywords = strings("keywords", keywords)
+        super().__init__(
+            _scanner(keywords, case_sensitive, whole_word),
+            display_name,
+            parts=parts,
+            keywords=keywords,
+            case_sensitive=case_sensitive,
+            whole_word=whole_word,
+        )
+
+
+class ContainsAny(_KeywordList, Search):
+    """Passes when at least one of the keywords occurs."""
+
+
+class ContainsNone(_KeywordList, Ban):
+    """Passes when none of the keywords occurs in anything that the model wrote."""
+
+
+class ContainsAll(Evaluator):
+    """Passes when every keyword occurs. The reason names those that are missing."""
+
+    keywords: tuple[str, ...]
+    case_sensitive: bool
+    whole_word: bool
+
+    def __init__(
+        self,
+        keywords: str | Iterable[str],
+        case_sensitive: bool = False,
+        display_name: str | None = None,
+        *,
+        whole_word: bool = False,
+    ) -> None:
+        keywords = strings("keywords", keywords)
+        self._scanner = _scanner(keywords, case_sensitive, whole_word)
+        super().__init__(
+            display_name, keywords=keywords, case_sensitive=case_sensitive, whole_word=whole_word
+        )
+
+    def check(self, text: str, fields: Fields) -> Result:
+        missing = self._scanner.missing(text)
+        if not missing:
+            return self.passed
+        return self.fail(f"did not find {', '.join(repr(self.keywords[index]) for index in missing)}")

@@ -1,0 +1,142 @@
+"""Folding: one spelling for all the ways to write a text.
+
+Each character folds by itself, to its decomposed form. So the fold of a stream is the folds of its
+chunks joined, and no run of combining marks is ever sorted, which `unicodedata` does in quadratic time.
+"""
+
+from __future__ import annotations
+
+import re
+from array import array
+from bisect import bisect_right
+from collections.abc import Callable, Mapping
+from functools import lru_cache
+from itertools import accumulate, groupby, islice, permutations, product
+from unicodedata import category, combining, normalize
+
+#: Unicode's default-ignorable code points: soft hyphen, zero-width, bidi controls, selectors and tags.
+INVISIBLE = re.compile(
+    "[\xad\u034f\u061c\u115f\u1160\u17b4\u17b5\u180b-\u180f\u200b-\u200f\u202a-\u202e\u2060-\u206f\u3164"
+    "\ufe00-\ufe0f\ufeff\uffa0\ufff0-\ufff8\U0001bca0-\U0001bca3\U0001d173-\U0001d17a\U000e0000-\U000e0fff]"
+)
+MAX_SPELLINGS = 256
+
+_ASCII = bytes(range(128))
+_IDEOGRAPHS = re.compile("[\u4e00-\u9fff]+")
+_FEW_REPLACEMENTS = 24  # Up to here, one `replace` each is quicker than `translate`.
+_CACHED_CHARACTERS = 16_384
+
+
+def utf8(text: str) -> bytes:
+    return text.encode("utf-8", "surrogatepass")
+
+
+def from_utf8(data: bytes) -> str:
+    return data.decode("utf-8", "surrogatepass")
+
+
+def beyond_ascii(data: bytes) -> str:
+    """The characters of some UTF-8 that are not ASCII."""
+    return from_utf8(data.translate(None, _ASCII))
+
+
+def _caseless(character: str) -> str:
+    # Twice, because either step can produce a character that the other one changes.
+    return normalize("NFKD", normalize("NFKD", character.casefold()).casefold())
+
+
+class Folding:
+    """One way to fold: without case and compatibility forms, without invisible characters, or both."""
+
+    def __init__(self, *, caseless: bool, visible_only: bool) -> None:
+        self.caseless = caseless
+
+        @lru_cache(_CACHED_CHARACTERS)
+        def fold_character(character: str) -> str:
+            if visible_only and INVISIBLE.match(character):
+                return ""
+            return _caseless(character) if caseless else character
+
+        self.fold_character: Callable[[str], str] = fold_character
+        # The checks of one policy read the same string object one after another.
+        self._latest = Folded("", "", {})
+
+    def fold(self, text: str) -> Folded:
+        if text.isascii():
+            return Folded(text, text.lower() if self.caseless else text, {})
+        latest = self._latest
+        if latest.original is not text:
+            latest = self._latest = self._fold_unicode(text)
+        return latest
+
+    def spellings(self, text: str) -> tuple[str, ...]:
+        """The fold of `text`, with its combining marks in each order that means the same."""
+        folded = self.fold(text).text
+        if not self.caseless or folded.isascii():
+            return (folded,)
+        runs = ["".join(run) for _, run in groupby(folded, key=lambda character: combining(character) > 0)]
+        variants = islice(product(*map(_equivalent_orders, runs)), MAX_SPELLINGS)
+        return tuple(dict.fromkeys([folded, *map("".join, variants)]))
+
+    def _fold_unicode(self, text: str) -> Folded:
+        data = utf8(text)
+        # Bytes change case several times faster than a string that is not all ASCII.
+        folded = from_utf8(data.lower()) if self.caseless else text
+        distinct = set(_IDEOGRAPHS.sub("", beyond_ascii(data)))
+        changes = {old: new for old in distinct if (new := self.fold_character(old)) != old}
+        if len(changes) > _FEW_REPLACEMENTS:
+            folded = folded.translate({ord(old): changes.get(old, old) for old in distinct})
+        else:
+            for old, new in changes.items():
+                folded = folded.replace(old, new)
+        return Folded(text, folded, changes)
+
+
+class Folded:
+    """A text, its fold, and the way back from offsets in the fold to offsets in the text."""
+
+    __slots__ = ("_changes", "_ends", "original", "text")
+
+    def __init__(self, original: str, text: str, changes: Mapping[str, str]) -> None:
+        self.original = original
+        self.text = text
+        self._changes = changes
+        self._ends: array[int] | None = None
+
+    def source(self, offset: int) -> int:
+        """The index of the character that gave the fold's character at `offset`, or the text's length."""
+        ends = self._character_ends()
+        return bisect_right(ends, offset) if ends else offset
+
+    def splits_character(self, offset: int) -> bool:
+        """Whether `offset` lies inside the fold of one character, as between the letters of a ligature."""
+        return 0 < offset < len(self.text) and self.source(offset - 1) == self.source(offset)
+
+    def splits_letter(self, offset: int) -> bool:
+        """Whether `offset` would cut the accent off `é`, or the end off a Hangul syllable."""
+        following = self.text[offset : offset + 1]
+        if following < "\u0300":
+            return False
+        is_attached = category(following)[0] == "M" or "\u1161" <= following <= "\u11ff"
+        return is_attached and self.splits_character(offset)
+
+    def _character_ends(self) -> array[int]:
+        """Where each character's fold ends. Empty if every character kept its place."""
+        if self._ends is None:
+            widths = {old: len(new) for old, new in self._changes.items() if len(new) != 1}
+            moved = self.original if widths else ""
+            self._ends = array("q", accumulate([widths.get(character, 1) for character in moved]))
+        return self._ends
+
+
+def _equivalent_orders(run: str) -> list[str]:
+    if not combining(run[0]):
+        return [run]
+    canonical = sorted(run, key=combining)
+    orders = islice(permutations(canonical), MAX_SPELLINGS)
+    return ["".join(order) for order in orders if sorted(order, key=combining) == canonical]
+
+
+CASELESS = Folding(caseless=True, visible_only=False)
+CASELESS_VISIBLE = Folding(caseless=True, visible_only=True)
+VISIBLE = Folding(caseless=False, visible_only=True)
