@@ -1,12 +1,12 @@
 import random
 
 import pytest
-from support.literal import Literal, cut
 
 from guardhook.matching.escapes import Decoder, decode
 from guardhook.matching.scanner import Watcher
 from guardhook.matching.union import Union
 from guardhook.matching.views import Watch, find_all
+from support.literal import Literal, cut
 
 PIECES = [
     "a",

@@ -28,9 +28,10 @@ class Union(Scanner):
         return any(scanner.found(text) for scanner in self.scanners)
 
     def undecided(self, text: str, start: int) -> int:
-        limit = min(scanner.undecided(text, start) for scanner in self.scanners)
+        limit = earliest = min(scanner.undecided(text, start) for scanner in self.scanners)
+        before = list(takewhile(lambda match: match.start < earliest, self.find(text, start)))
         # A member cannot resume inside a match of its own.
-        for match in reversed(list(takewhile(lambda match: match.start < limit, self.find(text, start)))):
+        for match in reversed(before):
             if match.end > limit:
                 limit = match.start
         return limit

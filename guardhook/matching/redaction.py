@@ -1,0 +1,207 @@
+"""Replacing matches with labels, in the same way for a whole text and for a stream."""
+
+from __future__ import annotations
+
+import heapq
+import io
+from bisect import bisect_right
+from collections import deque
+from collections.abc import Sequence
+from functools import lru_cache
+from operator import attrgetter
+from typing import NamedTuple
+
+from ..result import CheckError
+from .json_tokens import JsonTokens
+from .scanner import Match, Scanner
+from .views import Watch, find_all
+
+MAX_MATCHES = 100_000
+# For bans that would match their own label. Each is safe in a JSON string.
+MASKS = ("***", "###", "…", "___", "█")
+# A long chunk is taken in steps, so that the limit is met before all its matches fill memory.
+_STEP = 65_536
+
+
+class _Edit(NamedTuple):
+    start: int
+    end: int
+    text: str
+    output_end: int
+
+
+_end = attrgetter("end")
+_output_end = attrgetter("output_end")
+
+
+def redact(scanners: Sequence[Scanner], blocks: Sequence[str]) -> Redactor:
+    """The finished redaction of a whole passage."""
+    redactor = Redactor(scanners)
+    # Most passages are clean, and a plain search shows that sooner.
+    if any(find_all(scanner, blocks, 1) for scanner in scanners):
+        for block in blocks:
+            redactor.boundary()
+            redactor.feed(block)
+        redactor.finish()
+    return redactor
+
+
+class Redactor:
+    """Redacts one passage as it comes. All offsets are into its raw text."""
+
+    def __init__(self, scanners: Sequence[Scanner]) -> None:
+        #: Whether anything has matched.
+        self.changed = False
+        #: Whether a scanner matches even the output, which must then not be delivered.
+        self.leftover = False
+        #: The indexes of the scanners that have matched.
+        self.hit: set[int] = set()
+        self._scanners = tuple(scanners)
+        self._watch = Watch(scanners)
+        self._json = JsonTokens()
+        self._raw = io.StringIO(newline="")
+        self._final = 0
+        self._hits_taken = 0
+        self._queue: list[tuple[int, int, int, str]] = []  # A heap: first, then longest, on top.
+        self._merged: Match | None = None  # Overlapping matches, which the next may yet join.
+        self._edits = [_Edit(0, 0, "", 0)]  # In order, after one that stands for the start.
+        # The output is watched too, from the first match on.
+        self._second_look: Watch | None = None
+        self._reread_to = 0
+        self._boundaries: deque[int] = deque()
+
+    def feed(self, chunk: str) -> int:
+        """Take more text. The output is final, and may be delivered, up to the offset returned."""
+        if len(chunk) > _STEP:
+            return max(self.feed(chunk[at : at + _STEP]) for at in range(0, len(chunk), _STEP))
+        self._raw.write(chunk)
+        if self._json.alive:
+            self._json.feed(chunk)
+        decided = self._uncut(self._watch.feed(chunk))
+        if self._watch.found:
+            decided = self._look_again(self._replace_matches(decided))
+        if decided > self._final:
+            self._final = decided
+        return self._final
+
+    def boundary(self) -> None:
+        """A new block starts here."""
+        self._watch.boundary()
+        self._boundaries.append(self._raw.tell())
+
+    def finish(self) -> None:
+        """The passage has ended. All the output is now final, unless there is a `leftover`."""
+        self._watch.finish()
+        self._json.finish()
+        if self._watch.found:
+            self._look_again(self._replace_matches(self._raw.tell()), last=True)
+
+    def output(self, start: int, end: int) -> str | None:
+        """What a range has become, or `None` if it is unchanged.
+
+        A label belongs to the range in which its match starts, so consecutive ranges add up.
+        """
+        pieces = []
+        for index in range(bisect_right(self._edits, start, key=_end), len(self._edits)):
+            edit = self._edits[index]
+            if max(start, edit.start) >= end:
+                break
+            pieces.append(self._read(start, edit.start) + edit.text if edit.start >= start else "")
+            start = edit.end
+        return "".join(pieces) + self._read(start, end) if pieces else None
+
+    def _read(self, start: int, end: int) -> str:
+        length = self._raw.tell()
+        self._raw.seek(start)
+        text = self._raw.read(max(0, end - start))
+        self._raw.seek(length)
+        return text
+
+    def _uncut(self, offset: int) -> int:
+        """Step back out of an escape or a bare JSON token, since those are replaced whole."""
+        return self._json.outside_bare(self._watch.escape_around(offset)[0])
+
+    def _replace_matches(self, decided: int) -> int:
+        """Turn the matches before `decided` into edits. Returns the offset up to which none is missing."""
+        self._take_hits()
+        queue = self._queue
+        while queue and -queue[0][1] <= decided and not self._json.undetermined:
+            start, minus_end, _, label = heapq.heappop(queue)
+            self._merge(Match(start, self._watch.escape_around(-minus_end)[1], label))
+        if self._merged and not (queue and queue[0][0] < self._merged.end):
+            self._replace(self._merged)
+            self._merged = None
+        waiting = self._merged or (queue[0] if queue else None)
+        return min(decided, self._uncut(waiting[0])) if waiting else decided
+
+    def _take_hits(self) -> None:
+        hits = self._watch.hits
+        if len(hits) > MAX_MATCHES:
+            raise CheckError(f"found more than {MAX_MATCHES:,} matches, the limit for redaction")
+        for (start, end, label), index in hits[self._hits_taken :]:
+            self.changed = True
+            self.hit.add(index)
+            if start < end:  # An empty match has nothing to remove, and is left to the second look.
+                heapq.heappush(self._queue, (start, -end, index, label))
+        self._hits_taken = len(hits)
+
+    def _merge(self, match: Match) -> None:
+        merged = self._merged
+        if merged and match.start < merged.end:
+            # In `\npat@example.com` the raw view takes the n for part of the address. The decoded
+            # view knows better, so its match, which starts after the escape, leads.
+            after_escape = merged.start < match.start == self._watch.escape_around(merged.start)[1]
+            match = (match if after_escape else merged)._replace(end=max(merged.end, match.end))
+        elif merged:
+            self._replace(merged)
+        self._merged = match
+
+    def _replace(self, match: Match) -> None:
+        start = self._watch.escape_around(match.start)[0]
+        text = _replacement(self._scanners, match.label)
+        if self._json.is_json(start, match.end):
+            for first, last, bare in self._json.overlapping(start, match.end):
+                self._edit(first, last, f'"{text}"' if bare else text)
+        else:
+            self._edit(start, match.end, text)
+
+    def _edit(self, start: int, end: int, text: str) -> None:
+        previous = self._edits[-1]
+        start = max(start, previous.end)  # An earlier match may have taken the whole token.
+        if start < end:
+            self._edits.append(
+                _Edit(start, end, text, previous.output_end + start - previous.end + len(text))
+            )
+
+    def _look_again(self, end: int, *, last: bool = False) -> int:
+        """Watch the output up to `end`. Returns the offset up to which it is clean."""
+        if self.leftover:
+            return 0
+        watch = self._second_look = self._second_look or Watch(self._scanners)
+        while self._boundaries and self._boundaries[0] <= end:
+            self._reread(watch, self._boundaries.popleft())
+            watch.boundary()
+        clean = self._reread(watch, end)
+        if last:
+            watch.finish()
+        self.leftover = watch.found
+        return 0 if watch.found else min(end, self._raw_offset(clean))
+
+    def _reread(self, watch: Watch, end: int) -> int:
+        start, self._reread_to = self._reread_to, max(end, self._reread_to)
+        output = self.output(start, end)
+        return watch.feed(self._read(start, end) if output is None else output)
+
+    def _raw_offset(self, output_offset: int) -> int:
+        """The way back from the output. An offset inside a label gives the start of its match."""
+        index = bisect_right(self._edits, output_offset, key=_output_end)
+        before = self._edits[index - 1]
+        offset = before.end + output_offset - before.output_end
+        return min(offset, self._edits[index].start) if index < len(self._edits) else offset
+
+
+@lru_cache(maxsize=256)
+def _replacement(scanners: tuple[Scanner, ...], label: str) -> str:
+    """The label in brackets, or else the first mask, that no scanner matches; failing all, nothing."""
+    candidates = (f"[{label}]", *MASKS)
+    return next((text for text in candidates if not any(scanner.found(text) for scanner in scanners)), "")

@@ -1,0 +1,181 @@
+import json
+import random
+from itertools import accumulate, pairwise
+
+import pytest
+
+from guardhook.matching.redaction import MAX_MATCHES, Redactor, redact
+from guardhook.matching.views import find_all
+from guardhook.result import CheckError
+from support.literal import Literal, cut
+
+
+def outputs(redactor, pieces):
+    ranges = pairwise(accumulate(map(len, pieces), initial=0))
+    changes = [redactor.output(start, end) for start, end in ranges]
+    return [piece if change is None else change for piece, change in zip(pieces, changes, strict=True)]
+
+
+def cleaned(scanners, text):
+    redactor = redact(scanners, [text])
+    assert not redactor.leftover
+    return outputs(redactor, [text])[0]
+
+
+def check_stream(rng, scanners, blocks):
+    """Stream the blocks, compare with the whole text, and give its output unless that is blocked."""
+    whole = redact(scanners, blocks)
+    expected = outputs(whole, blocks)
+    text, redactor, delivered, final = "".join(blocks), Redactor(scanners), "", 0
+    for block in blocks:
+        redactor.boundary()
+        for chunk in cut(rng, block):
+            start, final = final, redactor.feed(chunk)
+            assert final >= start
+            output = redactor.output(start, final)
+            delivered += text[start:final] if output is None else output
+    redactor.finish()
+    rest = redactor.output(final, len(text))
+    assert delivered + (text[final:] if rest is None else rest) == "".join(expected), blocks
+    assert outputs(redactor, blocks) == expected
+    assert redactor.hit == whole.hit == {i for i, s in enumerate(scanners) if find_all(s, blocks, 1)}
+    assert redactor.changed == bool(whole.hit)
+    assert redactor.leftover == whole.leftover == any(find_all(s, expected, 1) for s in scanners), blocks
+    return None if whole.leftover else "".join(expected)
+
+
+@pytest.mark.parametrize(
+    ("words", "text", "expected"),
+    [
+        (["cat"], "a cat, a catcat", "a [X], a [X][X]"),
+        (["abc", "bcd", "de"], "-abcde-", "-[X]-"),
+        (["cat"], "\ud800 cat\r\n", "\ud800 [X]\r\n"),
+        (["cat"], r'"c\u0061t"', '"[X]"'),
+        (["nope"], r'"a\nope"', '"a[X]"'),
+        (["nope", "ope"], r'"a\nope"', r'"a\n[X]"'),
+        (["a\\"], r'["a\"b"]', '["[X]b"]'),
+        (["de00"], r'"a\ud83d\ude00b"', '"a[X]b"'),
+        (["23", "5"], '{"n": -12345.0e1}', '{"n": "[X]"}'),
+        (["true"], "[true, false]", '["[X]", false]'),
+        (['b": [1, "c'], '{"ab": [1, "cd"]}', '{"a[X]": ["[X]", "[X]d"]}'),
+        (["42"], '\n```json\n{"n": 42}\n```\nSo 42.', '\n```json\n{"n": "[X]"}\n```\nSo [X].'),
+        (["42"], "```python\n[42]", "```python\n[[X]]"),
+        (["42"], "42", "[X]"),
+        (["42"], "[1] says 42", "[1] says [X]"),
+        (["42"], "[1], 42", "[1], [X]"),
+        (["42"], '"Yes", 42 said', '"Yes", [X] said'),
+        (["42"], "[42nd street]", "[[X]nd street]"),
+        (["42 43"], "[42 43]", "[[X]]"),
+        (["42"], "{42}", "{[X]}"),
+        (["X"], "a X", "a ***"),
+        (["X", "*"], "a X", "a ###"),
+        (["X", "*", "#", "…", "_", "█"], "a X b", "a  b"),
+    ],
+)
+def test_what_a_match_becomes(words, text, expected):
+    scanners = [Literal(word, label="X") for word in words]
+    assert cleaned(scanners, text) == expected
+    assert check_stream(random.Random(0), scanners, [text]) == expected
+
+
+def test_a_label_goes_to_the_range_in_which_its_match_starts():
+    redactor = redact([Literal("dog"), Literal("cat")], ["a c", "a", "t!", "ok"])
+    assert [redactor.output(*span) for span in [(0, 3), (3, 4), (4, 6), (6, 8)]] == [
+        "a [REDACTED]",
+        "",
+        "!",
+        None,
+    ]
+    assert redactor.hit == {1}
+
+
+@pytest.mark.parametrize(
+    ("scanners", "text", "safe"),
+    [
+        ([Literal("42"), Literal("cat", whole_word=True)], "a 42cat sat on it", 4),
+        ([Literal("42"), Literal("] b")], "a 42 b and so on", 2),
+        ([Literal(",")], "[1, 2]", 2),
+    ],
+)
+def test_output_that_still_matches_is_a_leftover_and_never_final(scanners, text, safe):
+    redactor = Redactor(scanners)
+    assert max(map(redactor.feed, text)) == safe
+    assert redactor.leftover
+    assert redact(scanners, [text]).leftover
+
+
+def test_json_flows_but_for_partial_escapes_and_bare_tokens():
+    redactor = Redactor([Literal("cat")])
+    chunks = [" ", '{"a', '": "b\\', "u00", "e9", '", "n": 1', "2", ", "]
+    assert [redactor.feed(chunk) for chunk in chunks] == [1, 4, 9, 9, 15, 23, 23, 27]
+
+
+def test_a_clean_stream_is_watched_once():
+    class Counting(Literal):
+        watchers = 0
+
+        def watch(self):
+            self.watchers += 1
+            return super().watch()
+
+    scanner = Counting("cat")
+    redactor = Redactor([scanner])
+    redactor.feed("a dog")
+    redactor.finish()
+    assert scanner.watchers == 1
+
+
+def test_too_many_matches_are_an_error():
+    with pytest.raises(CheckError, match="100,000"):
+        redact([Literal("a")], ["a" * (MAX_MATCHES + 1)])
+
+
+def test_a_match_across_the_steps_of_a_long_text():
+    assert cleaned([Literal("cat")], "." * 65_535 + "cat.") == "." * 65_535 + "[REDACTED]."
+
+
+def random_scanners(rng, text):
+    starts = [rng.randrange(len(text)) for _ in range(rng.randint(1, 3))]
+    return [
+        Literal(
+            text[start : start + rng.randint(1, 6)],
+            label=rng.choice("XY"),
+            whole_word=rng.random() < 0.2,
+            overlapping=rng.random() < 0.5,
+        )
+        for start in starts
+    ]
+
+
+def test_any_text_streams_as_it_redacts_whole():
+    rng = random.Random(3)
+    pieces = [*'aab12 ,:"[]{}\\n', "\\u0061", "\\ud83d", "\\ude00", "```json", "true"]
+    for _ in range(2500):
+        blocks = ["".join(rng.choices(pieces, k=rng.randint(0, 8))) for _ in range(rng.choice([1, 1, 3]))]
+        blocks[0] = rng.choice(["a", " ", "[", "[1", '"', '{"a":']) + blocks[0]
+        check_stream(rng, random_scanners(rng, "".join(blocks)), blocks)
+
+
+def random_json(rng, depth=0):
+    def string():
+        return "".join(rng.choices('ab1 n"\\\né😀', k=rng.randint(0, 6)))
+
+    kind = rng.randrange(3) if depth == 0 else rng.randrange(2 if depth > 2 else 0, 4)
+    if kind == 0:
+        return [random_json(rng, depth + 1) for _ in range(rng.randint(0, 3))]
+    if kind == 1:
+        return {string(): random_json(rng, depth + 1) for _ in range(rng.randint(0, 3))}
+    return string() if kind == 2 else rng.choice([True, None, 11, -1.5e-11, 1234])
+
+
+def test_valid_json_stays_valid():
+    rng, redacted = random.Random(4), 0
+    for _ in range(2000):
+        text = " " + json.dumps(
+            random_json(rng), ensure_ascii=rng.random() < 0.5, indent=rng.choice([None, 1])
+        )
+        output = check_stream(rng, random_scanners(rng, text), [text])
+        if output is not None:
+            assert type(json.loads(output)) is type(json.loads(text))
+            redacted += output != text
+    assert redacted > 500
