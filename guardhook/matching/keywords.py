@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from .folding import CASELESS_VISIBLE, VISIBLE, Folded, from_utf8, utf8
 from .scanner import SHORT_TAIL, Match, Scanner, Watcher
-from .words import REACH, is_whole_word
+from .whole_words import REACH, is_whole_word
 
 FEW = 4  # Up to this many keywords, `in` for each is quicker than the automaton.
 WINDOW = 8192  # The automaton returns all its hits at once, so it is given this much at a time.

@@ -1,0 +1,38 @@
+"""The check for a regular expression."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+
+from ..arguments import nonempty_string
+from ..matching.pattern import PatternScanner
+from .search import Search
+
+
+class Regex(Search):
+    """Passes when `re.search` would find the pattern, a string or a compiled one, in the answer."""
+
+    sought = "the pattern"
+    pattern: re.Pattern[str]
+
+    def __init__(
+        self,
+        pattern: str | re.Pattern[str],
+        display_name: str | None = None,
+        *,
+        parts: Iterable[str] | None = None,
+    ) -> None:
+        compiled = _compile(pattern)
+        super().__init__(PatternScanner(compiled), display_name, parts=parts, pattern=compiled)
+
+
+def _compile(pattern: str | re.Pattern[str]) -> re.Pattern[str]:
+    nonempty_string("pattern", pattern.pattern if isinstance(pattern, re.Pattern) else pattern)
+    try:
+        return re.compile(pattern)
+    except (re.error, OverflowError) as error:
+        offset = getattr(error, "pos", None)
+    # Raised out here, because `re`'s own error holds the pattern.
+    where = "" if offset is None else f" at offset {offset}"
+    raise ValueError(f"pattern is not a valid regular expression{where}: re.compile gives the details")

@@ -1,0 +1,49 @@
+"""Where words begin and end, for whole-word keywords."""
+
+from __future__ import annotations
+
+import re
+from functools import lru_cache
+from unicodedata import category
+
+from .folding import INVISIBLE, Folded
+
+#: How many underscores and invisible characters are looked through, to tell `a_b` from Markdown's `_b_`.
+REACH = 8
+
+# Thai, Lao, Myanmar, Khmer, Chinese and Japanese put no space between words. Korean puts none
+# between a word and its particle.
+_UNSPACED = re.compile(
+    "[\u0e00-\u0eff\u1000-\u109f\u1100-\u11ff\u1780-\u17ff\u2e80-\u9fff\uac00-\ud7ff\uf900-\ufaff"
+    "\uff66-\uffdc\U00020000-\U0003ffff]"
+)
+_WORD_CATEGORIES = frozenset({"Lu", "Ll", "Lt", "Lm", "Lo", "Nd", "Mn", "Mc"})
+
+
+def is_whole_word(folded: Folded, start: int, end: int) -> bool:
+    """Whether no word runs across either end of this stretch of the fold.
+
+    Neighbours are read in the original text, where the `™` after a name is not yet two letters.
+    """
+    text, original = folded.text, folded.original
+    if _joins(text[start]):
+        first = folded.source(start)
+        inside = folded.splits_character(start)
+        if _continues(text[start - 1] if inside else original[max(0, first - REACH) : first][::-1]):
+            return False
+    if not _joins(text[end - 1]):
+        return True
+    after = folded.source(end - 1) + 1
+    return not _continues(text[end] if folded.splits_character(end) else original[after : after + REACH])
+
+
+def _continues(neighbours: str) -> bool:
+    for character in neighbours:
+        if character != "_" and (character < "\xad" or not INVISIBLE.match(character)):
+            return _joins(character)
+    return False
+
+
+@lru_cache(4096)
+def _joins(character: str) -> bool:
+    return category(character) in _WORD_CATEGORIES and not _UNSPACED.match(character)
