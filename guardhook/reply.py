@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
@@ -11,13 +11,23 @@ PARTS: tuple[Part, ...] = ("answer", "reasoning", "tool_arguments")
 
 
 class Passage(NamedTuple):
-    """One run of text that bans read. Applications show its blocks both joined and apart."""
+    """One run of text that bans read. Applications show its blocks both joined and apart.
+
+    A `sealed` passage cannot be redacted faithfully. An `aside`, such as a citation or a second
+    copy of the reasoning, is no part of its choice's `answer` or `reasoning`.
+    """
 
     part: Part
     blocks: tuple[str, ...]
+    sealed: bool = False
+    aside: bool = False
 
     def __repr__(self) -> str:
         return f"Passage({self.part!r})"
+
+
+def text_of(passages: Iterable[Passage], part: Part) -> str:
+    return "".join([block for p in passages if p.part == part and not p.aside for block in p.blocks])
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,8 +60,12 @@ class Choice:
             passages = [Passage("answer", (self.answer,))]
             if self.reasoning:
                 passages.append(Passage("reasoning", (self.reasoning,)))
-            passages += [Passage("tool_arguments", (call.arguments,)) for call in self.tool_calls]
+            passages += [Passage("tool_arguments", (call.arguments,), True) for call in self.tool_calls]
             object.__setattr__(self, "passages", tuple(passages))
+
+    @property
+    def only_calls_tools(self) -> bool:
+        return bool(self.tool_calls) and not self.answer
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,15 +3,10 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING
+from collections.abc import Iterable
 
-from .arguments import callables, flag, whole_number
-
-if TYPE_CHECKING:
-    from .report import Report
-
-Hook = Callable[["Report"], object]
+from .arguments import flag, whole_number
+from .hooks import Hook, accept_hooks
 
 MAX_JSON_DEPTH = 200
 
@@ -61,7 +56,7 @@ def configure(
         name: whole_number(name, size) for name, size in sizes.items() if size is not None
     }
     if hooks is not None:
-        changes["hooks"] = callables("hooks", hooks)
+        changes["hooks"] = accept_hooks(hooks)
     if capture_content is not None:
         changes["capture_content"] = flag("capture_content", capture_content)
     for name, value in changes.items():

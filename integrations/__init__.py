@@ -1,0 +1,55 @@
+"""All that knows a provider or a dashboard. The core calls only the functions in this file."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from guardhook.policy import Policy
+
+from .formats import format_of, format_of_chunk, format_of_type
+from .messages import messages_in
+
+if TYPE_CHECKING:
+    from guardhook.function_call import FunctionCall
+
+__all__ = ["format_of", "format_of_chunk", "format_of_type", "guard_client", "guard_returned", "messages_in"]
+
+# By the package that defines a client's or a stream's class. Each module has `guard_client`, which
+# says whether it knew the client, and `guard_returned`.
+_SDK_MODULES = {
+    "anthropic": "anthropic",
+    "botocore": "bedrock",
+    "google.genai": "gemini",
+    "openai": "openai",
+}
+
+
+def guard_client(client: Any, policy: Policy, allow_unchecked: bool) -> None:
+    sdk = _sdk_of(client.__class__)
+    if sdk is None or not sdk.guard_client(client, policy, allow_unchecked):
+        raise TypeError(
+            f"wrap() takes an openai, anthropic, google-genai or boto3 bedrock-runtime client, not a "
+            f"{type(client).__name__}: put @evaluate(...) on a function that calls it"
+        )
+
+
+def guard_returned(call: FunctionCall, value: Any) -> Any:
+    """Guard an SDK's stream, stream manager or lazy response that a decorated function returned.
+
+    Gives what to return in its place, or `None` if the value is no such thing.
+    """
+    # boto3 returns a plain dict, with the lazy part inside.
+    lazy_part = value.get("stream", value.get("body")) if type(value) is dict else None
+    sdk = _sdk_of((value if lazy_part is None else lazy_part).__class__)
+    return sdk.guard_returned(call, value) if sdk else None
+
+
+@lru_cache(maxsize=1024)
+def _sdk_of(kind: type) -> Any:
+    for base in kind.__mro__:
+        for package, module in _SDK_MODULES.items():
+            if f"{base.__module__}.".startswith(f"{package}."):
+                return import_module(f".{module}", __name__)
+    return None

@@ -1,5 +1,11 @@
 import os
 
+import pytest
+
+from guardhook.log import warn_once
+from guardhook.settings import settings
+from support.tracing import tracing
+
 # Set before any SDK is imported: no test may reach past loopback.
 os.environ.update(
     AWS_ACCESS_KEY_ID="dummy",
@@ -9,3 +15,16 @@ os.environ.update(
     LITELLM_LOCAL_MODEL_COST_MAP="True",
     OPENAI_AGENTS_DISABLE_TRACING="1",
 )
+
+
+@pytest.fixture(autouse=True)
+def default_settings():
+    yield
+    settings.__init__()
+    warn_once.cache_clear()
+
+
+@pytest.fixture
+def spans():
+    with tracing() as exporter:
+        yield exporter

@@ -17,12 +17,13 @@ if TYPE_CHECKING:
 
 Fields = Mapping[str, Any]
 NO_FIELDS: Fields = MappingProxyType({})
+EVERY_FIELD = "*"
 
 # Takes each piece of a streamed answer. True: what came so far may be delivered. False: the check
 # fails whatever follows. None: too early to say, so hold it.
 EarlyVerdict = Callable[[str], bool | None]
 
-_WORST_FIRST = {"fail": 0, "error": 1, "pass": 2, "skipped": 3}
+WORST_FIRST = {"fail": 0, "error": 1, "pass": 2, "skipped": 3}
 
 
 class Evaluator(ABC):
@@ -32,7 +33,8 @@ class Evaluator(ABC):
     writes `check`. The arguments become attributes, and serve for equality and pickling.
     """
 
-    #: The fields that the check reads. Only these are bound from a function's arguments.
+    #: The fields that the check reads. Only these are bound from a function's arguments, unless
+    #: `EVERY_FIELD` is among them.
     needs: frozenset[str] = frozenset()
     #: Whether it waits on a network or a coroutine. Such checks run last, side by side.
     waits = False
@@ -63,7 +65,7 @@ class Evaluator(ABC):
         return self.worst([self.check_choice(choice, reply, fields) for choice in reply.choices])
 
     def check_choice(self, choice: Choice, reply: Reply, fields: Fields) -> Result:
-        if choice.tool_calls and not choice.answer:
+        if choice.only_calls_tools:
             return self.skip("the model called a tool and gave no answer")
         return self.check(choice.answer, fields)
 
@@ -75,10 +77,12 @@ class Evaluator(ABC):
         """Judge a text or a reply. An exception becomes an `error` result."""
         try:
             if isinstance(subject, str):
-                return self.check(subject, fields)
-            return self.check_reply(subject, fields)
-        except Exception as error:
+                result: object = self.check(subject, fields)
+            else:
+                result = self.check_reply(subject, fields)
+        except (Exception, SystemExit) as error:
             return self.error(reason_for(error))
+        return result if isinstance(result, Result) else self.error("check() must return a Result")
 
     async def ajudge(self, subject: Subject, fields: Fields) -> Result:
         """`judge` for a check that waits, without blocking the event loop."""
@@ -109,7 +113,7 @@ class Evaluator(ABC):
     def worst(self, by_choice: Sequence[Result]) -> Result:
         if len(by_choice) == 1:
             return by_choice[0]
-        index, result = min(enumerate(by_choice), key=lambda pair: _WORST_FIRST[pair[1].status])
+        index, result = min(enumerate(by_choice), key=lambda pair: WORST_FIRST[pair[1].status])
         if result.status in ("fail", "error"):
             return replace(result, reason=f"choice {index}: {result.reason}")
         return result

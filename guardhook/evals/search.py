@@ -59,7 +59,7 @@ class Ban(Scanning):
         if reply.problem:
             return self.error(reply.problem)
         for index, choice in enumerate(reply.choices):
-            for part, blocks in choice.passages:
+            for part, blocks, _, _ in choice.passages:
                 if part not in self.parts:
                     continue
                 where = "" if part == "answer" else f" in the {part.replace('_', ' ')}"

@@ -1,0 +1,1 @@
+"""Verdicts as OpenTelemetry spans, log events and metrics."""

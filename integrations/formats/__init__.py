@@ -1,0 +1,24 @@
+"""The wire formats. None imports its SDK: each reads dicts and SDK objects alike."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from guardhook.reading.format import Format
+
+FORMATS: tuple[Format, ...] = ()
+
+
+def format_of(value: Any) -> Format | None:
+    return next((format for format in FORMATS if format.recognises(value)), None)
+
+
+def format_of_chunk(chunk: Any, latest: Format | None) -> Format | None:
+    """`latest` is the format of the chunk before, and the likeliest."""
+    if latest is not None and latest.recognises_chunk(chunk):
+        return latest
+    return next((format for format in FORMATS if format.recognises_chunk(chunk)), None)
+
+
+def format_of_type(kind: type) -> Format | None:
+    return next((format for format in FORMATS if format.builds(kind)), None)

@@ -1,0 +1,253 @@
+"""One evaluated call, from its input to its outcome. It does no I/O, so sync and async code share it.
+
+A step that may have to wait is a generator. Its driver calls `run()`, or awaits `arun()`, on each
+thing that it yields.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Awaitable, Callable, Generator, Iterator, Mapping, Sequence
+from inspect import isawaitable
+from random import SystemRandom
+from time import perf_counter
+from typing import TYPE_CHECKING, Any, Protocol, Self
+
+from .evals.base import Fields
+from .judgement import Excuse, Judgement, checking
+from .policy import Fallback, Policy
+from .reading.format import Format
+from .reading.origin import Origin
+from .reading.payload import Changes, with_changes
+from .reading.values import read, read_text
+from .recording import record
+from .reply import Subject
+from .report import GuardError, Report, latest
+from .result import CheckError
+from .telemetry.spans import CallSpan, start_span
+
+if TYPE_CHECKING:
+    from .screening import Conversation
+
+
+class Wait(Protocol):
+    def run(self) -> None: ...
+
+    async def arun(self) -> None: ...
+
+
+Steps = Iterator[Wait]
+# Puts a fallback's text in the shape that the caller expects, or raises `CheckError`.
+Shape = Callable[[str], Any]
+
+# Not the `random` module's own generator: drawing from it would disturb a seeded application.
+_random = SystemRandom().random
+
+
+def sample(policy: Policy) -> bool | None:
+    """Whether this call's observed and background checks run. `None` if it needs no checking at all."""
+    if policy in checking.get():
+        return None
+    if policy.sample_rate == 1 or _random() < policy.sample_rate:
+        return True
+    if policy.acts or policy.input:
+        return False
+    latest.set(None)
+    return None
+
+
+class Call:
+    """Inside `with call:` its span is current, and an exception ends it."""
+
+    #: What the caller gets, once `done`.
+    value: Any = None
+    done = False
+    #: The report on the latest attempt.
+    report: Report
+    attempt = 1
+    #: False on a route that fetches a stored reply, where asking again would change nothing.
+    generates = True
+    #: Set for an SDK's HTTP response, whose format is known, and whose request may have been seen.
+    format: Format | None = None
+    tool_schemas: Mapping[str, Any] | None = None
+    forced_tool: str | None = None
+    #: What input redaction alters in the request.
+    input_changes: Changes | None = None
+    input_report: Report | None = None
+
+    def __init__(self, policy: Policy, name: str, fields: Fields, observing: bool = True) -> None:
+        self.policy = policy
+        self.name = name
+        self.fields = fields
+        self.observing = observing
+        self.span: CallSpan | None = start_span(name, policy)
+        if policy.retries:
+            latest.set(None)  # Or the first attempt would take an earlier call's block for its own.
+
+    def __enter__(self) -> Self:
+        if self.span:
+            self.span.enter()
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if self.span:
+            self.span.leave()
+            if error is not None:
+                self.span.end(error)
+
+    def prompt(self) -> str | None:
+        """What was asked, for content capture."""
+        query = self.fields.get("query")
+        return query if isinstance(query, str) else None
+
+    @property
+    def retries_left(self) -> bool:
+        return self.generates and self.policy.enforce and self.attempt <= self.policy.retries
+
+    @property
+    def feedback(self) -> str:
+        """What a client tells the model when it asks again."""
+        guards = {check.name for check in self.policy.guard}
+        if self.policy.redact:  # A redaction that succeeded is not why the reply was blocked.
+            guards |= {result.name for result in self.report.failures if "not redacted" in result.reason}
+        listed = "".join(f"\n- {r.name}: {r.reason}" for r in self.report.failures if r.name in guards)
+        return f"Your last reply was withheld because it failed these checks:{listed}\nPlease answer again."
+
+    def screen(self, conversations: Sequence[Conversation], shape: Shape) -> Steps:
+        """Apply the input policy. A block raises, or leaves the call `done` with its fallback."""
+        from .screening import Screening
+
+        policy = self.policy.input
+        if policy is None:
+            return
+        observing = policy.sample_rate == 1 or _random() < policy.sample_rate
+        started = perf_counter()
+        token = checking.set((*checking.get(), self.policy))
+        try:
+            screening = Screening(policy, policy.observe if observing else (), conversations, self.fields)
+        finally:
+            checking.reset(token)
+        yield from screening.waiting()
+        report = self.input_report = screening.report(self.name, self.policy.enforce)
+        report.duration = perf_counter() - started
+
+        def publish() -> None:
+            recent = [item.judgement for item in screening.items if item.recent]
+            record(self, report, recent, policy.background if observing else ())
+            latest.set(report)
+
+        if report.blocked:
+            self.report = report
+            fallback = self.policy.fallback if policy.fallback is None else policy.fallback
+            yield from self._block(fallback, shape, publish)
+        else:
+            self.input_changes = screening.changes() if report.enforced else None
+            publish()
+
+    def review(self, value: Any) -> Steps:
+        """Judge a whole reply and record the report, without acting on it."""
+        origin = read(value, self.policy.extract)
+        judgement = yield from self.judge(origin.subject, origin)
+        self.finish(judgement)
+
+    def receive(self, value: Any, shape: Shape | None = None) -> Steps:
+        """Judge a whole reply and act on it. Unless the call is then `done`, ask again."""
+        if type(value) is str and self.policy.extract is None:
+            origin, subject = None, read_text(value)
+        else:
+            origin = read(value, self.policy.extract, self.format, self.tool_schemas, self.forced_tool)
+            subject = origin.subject
+        judgement = yield from self.judge(subject, origin)
+        if judgement.action == "block" and self.report.enforced:
+            yield from self.reject(judgement, shape or (origin.fallback if origin else str))
+            return
+        if judgement.changes and self.report.enforced:
+            value = with_changes(value, judgement.changes)
+        self.value = value
+        self.finish(judgement)
+
+    def judge(
+        self, subject: Subject, origin: Origin | None, excuse: Excuse | None = None
+    ) -> Generator[Wait, None, Judgement]:
+        """Judge a reply that has been read, and leave the report in `report`."""
+        policy = self.policy
+        started = perf_counter()
+        token = checking.set((*checking.get(), policy))
+        try:
+            observe = policy.observe if self.observing else ()
+            judgement = Judgement(policy, observe, subject, self.fields, origin, excuse)
+        finally:
+            checking.reset(token)
+        if judgement.waiting:
+            yield judgement
+        report = self.report = judgement.report(self.name)
+        report.duration = perf_counter() - started
+        report.attempt = self.attempt
+        report.input = self.input_report
+        return judgement
+
+    def reject(self, judgement: Judgement, shape: Shape, may_retry: bool = True) -> Steps:
+        """Act on a block: stay open for another attempt, fall back, or raise `GuardError`."""
+        if may_retry and judgement.may_retry and self.retries_left:
+            self.report.retried = True
+            self.attempt += 1
+            record(self, self.report, (judgement,), ())
+            latest.set(self.report)
+        else:
+            yield from self._block(self.policy.fallback, shape, lambda: self._publish(judgement))
+
+    def finish(self, judgement: Judgement, error: BaseException | None = None) -> None:
+        """Record the report and end the span. `error` is what cut a stream short, if anything did."""
+        self.done = True
+        self._publish(judgement)
+        if self.span:
+            self.span.end(error)
+
+    def _publish(self, judgement: Judgement) -> None:
+        if record(self, self.report, (judgement,), self.policy.background if self.observing else ()):
+            latest.set(self.report)
+
+    def _block(self, fallback: Fallback | None, shape: Shape, publish: Callable[[], None]) -> Steps:
+        report = self.report
+        unfit = None
+        try:
+            if fallback is not None:
+                yield from self._fall_back(fallback, shape)
+                report.action = "fallback"
+        except CheckError as error:
+            unfit = f"The fallback was not used: {error}."
+        finally:
+            publish()
+        blocked = None if self.done else GuardError(report)
+        if self.span:
+            self.span.end(blocked)
+        if blocked:
+            if unfit:
+                blocked.add_note(unfit)
+            raise blocked
+
+    def _fall_back(self, fallback: Fallback, shape: Shape) -> Steps:
+        value = fallback if isinstance(fallback, str) else fallback(self.report)
+        if isawaitable(value):
+            awaited = _Awaited(value)
+            yield awaited
+            value = awaited.value
+        # A function's own fallback knows what its caller expects. An SDK can give only its own types.
+        if isinstance(fallback, str) or self.format is not None:
+            if not isinstance(value, str):
+                raise CheckError("for an SDK's response, fallback(report) must return the text to show")
+            value = shape(value)
+        self.value, self.done = value, True
+
+
+class _Awaited:
+    def __init__(self, awaitable: Awaitable[Any]) -> None:
+        self.awaitable = awaitable
+        self.value: Any = None
+
+    def run(self) -> None:
+        from .loops import wait_for
+
+        self.value = wait_for(self.awaitable)
+
+    async def arun(self) -> None:
+        self.value = await self.awaitable

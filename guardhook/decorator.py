@@ -1,0 +1,175 @@
+"""`@evaluate`: picks a wrapper for the kind of function, and drives each call through it."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Generator, Iterable, Iterator
+from typing import Any, TypeVar, Unpack, cast
+
+from .call import sample
+from .evals.base import Evaluator
+from .evals.function import is_async
+from .function_call import FunctionCall, Target, async_chunks
+from .policy import Checks, Policy, PolicyOptions, policy_from
+from .providers import integrations
+
+Decorated = TypeVar("Decorated", bound="Callable[..., Any] | classmethod[Any, Any, Any]")
+
+
+def evaluate(
+    *observe: Policy | Checks, input_args: Iterable[str] | None = None, **options: Unpack[PolicyOptions]
+) -> Callable[[Decorated], Decorated]:
+    """Check what a function returns or yields. Takes a `Policy`, or the arguments of one.
+
+    `input_args` names the arguments that `input=` reads. The default is all that hold text.
+    """
+    policy = policy_from(observe, options)
+
+    def decorate(function: Any) -> Any:
+        if isinstance(function, classmethod | staticmethod):
+            return type(function)(decorate(function.__func__))
+        if not callable(function) or isinstance(function, type | Evaluator):
+            raise TypeError(
+                f"evaluate(...) decorates a function, not a {type(function).__name__}: "
+                "write @evaluate(checks) with its parentheses, below any @property"
+            )
+        target = Target(function, policy, input_args)
+        return functools.wraps(function)(_wrapper_for(function)(target))
+
+    return cast("Callable[[Decorated], Decorated]", decorate)
+
+
+def _wrapper_for(function: Callable[..., Any]) -> Callable[[Target], Callable[..., Any]]:
+    if inspect.isasyncgenfunction(function):
+        return _async_generator_wrapper
+    if inspect.isgeneratorfunction(function):
+        return _generator_wrapper
+    return _coroutine_wrapper if is_async(function) else _function_wrapper
+
+
+def _function_wrapper(target: Target) -> Callable[..., Any]:
+    policy = target.policy
+
+    def wrapper(*args: Any, **kwargs: Any) -> Any:
+        observing = sample(policy)
+        if observing is None:
+            return target.function(*args, **kwargs)
+        with FunctionCall(target, args, kwargs, observing) as call:
+            if policy.input:
+                for wait in call.screen_arguments():
+                    wait.run()
+            while not call.done:
+                value = call.ask()
+                if type(value) is not str:
+                    if inspect.isawaitable(value):
+                        return _continue_later(call, value)
+                    if (stream := _guard_stream(call, value)) is not None:
+                        return stream
+                for wait in call.receive(value):
+                    wait.run()
+        return call.value
+
+    return wrapper
+
+
+def _coroutine_wrapper(target: Target) -> Callable[..., Any]:
+    async def wrapper(*args: Any, **kwargs: Any) -> Any:
+        observing = sample(target.policy)
+        if observing is None:
+            return await target.function(*args, **kwargs)
+        return await _await_reply(FunctionCall(target, args, kwargs, observing), None)
+
+    return wrapper
+
+
+async def _await_reply(call: FunctionCall, asked: Awaitable[Any] | None) -> Any:
+    with call:
+        if asked is None and call.policy.input:
+            for wait in call.screen_arguments():
+                await wait.arun()
+        while not call.done:
+            value, asked = call.ask() if asked is None else asked, None
+            if inspect.isawaitable(value):
+                value = await value
+            if type(value) is not str and (stream := _guard_stream(call, value)) is not None:
+                return stream
+            for wait in call.receive(value):
+                await wait.arun()
+    return call.value
+
+
+def _continue_later(call: FunctionCall, awaitable: Awaitable[Any]) -> Awaitable[Any]:
+    """For a plain function that returned an awaitable. A task is under way already, and stays a task."""
+    import asyncio
+
+    rest = _await_reply(call, awaitable)
+    if not asyncio.isfuture(awaitable):
+        return rest
+    task = awaitable.get_loop().create_task(rest)
+    task.add_done_callback(lambda _: awaitable.cancel())  # In case it is cancelled before it starts.
+    return task
+
+
+def _guard_stream(call: FunctionCall, value: Any) -> Any:
+    """What to return in place of a value that is a stream. `None` if it is not one."""
+    stream = integrations().guard_returned(call, value)
+    if stream is None and isinstance(value, Iterator | AsyncIterator):
+        from .streaming.returned import guard_iterator
+
+        return guard_iterator(call, value, call.ask)
+    return stream
+
+
+def _generator_wrapper(target: Target) -> Callable[..., Any]:
+    from .streaming.drivers import follow
+    from .streaming.stream import Stream
+
+    def wrapper(*args: Any, **kwargs: Any) -> Generator[Any, Any, Any]:
+        observing = sample(target.policy)
+        if observing is None:
+            return (yield from target.function(*args, **kwargs))
+        with FunctionCall(target, args, kwargs, observing) as call:
+            if call.policy.input:
+                for wait in call.screen_arguments(str):
+                    wait.run()
+            source = None if call.done else call.ask()
+        if source is None:
+            return (yield from call.value if isinstance(call.value, Iterator) else [call.value])
+        return (yield from follow(Stream(call, call.ask), source))
+
+    return wrapper
+
+
+def _async_generator_wrapper(target: Target) -> Callable[..., Any]:
+    from .streaming.drivers import afollow
+    from .streaming.stream import Stream
+
+    async def open_stream(args: Any, kwargs: Any) -> AsyncGenerator[Any, Any]:
+        observing = sample(target.policy)
+        if observing is None:
+            return cast("AsyncGenerator[Any, Any]", target.function(*args, **kwargs))
+        with FunctionCall(target, args, kwargs, observing) as call:
+            if call.policy.input:
+                for wait in call.screen_arguments(str):
+                    await wait.arun()
+            return async_chunks(call.value) if call.done else afollow(Stream(call, call.ask), call.ask())
+
+    async def wrapper(*args: Any, **kwargs: Any) -> AsyncGenerator[Any, Any]:
+        # Async generators have no `yield from`.
+        chunks = await open_stream(args, kwargs)
+        resume = anext(chunks)
+        while True:
+            try:
+                chunk = await resume
+            except StopAsyncIteration:
+                return
+            try:
+                resume = chunks.asend((yield chunk))
+            except GeneratorExit:
+                await chunks.aclose()
+                raise
+            except BaseException as error:
+                resume = chunks.athrow(error)
+
+    return wrapper

@@ -1,0 +1,43 @@
+"""Handing reports to the application's hooks, which can never harm the call."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from typing import Any
+from weakref import WeakValueDictionary
+
+from .arguments import callables
+from .log import warn_once
+from .report import Report
+
+Hook = Callable[[Report], object]
+
+#: Hooks that have a `flush(timeout) -> bool` method, by id.
+flushable: WeakValueDictionary[int, Any] = WeakValueDictionary()
+#: Hooks that hear every policy beside the configured ones: `testing.capture` is one.
+listeners: list[Hook] = []
+
+
+def accept_hooks(hooks: Iterable[Hook]) -> tuple[Hook, ...]:
+    accepted = callables("hooks", hooks)
+    for hook in accepted:
+        if inspect.iscoroutinefunction(hook):
+            raise TypeError("hooks must be plain callables, not coroutine functions: start a task from one")
+        if hasattr(hook, "flush"):
+            from .shutdown import flush_at_exit
+
+            flush_at_exit()
+            with suppress(TypeError):  # No weak references to it.
+                flushable[id(hook)] = hook
+    return accepted
+
+
+def notify(hooks: Iterable[Hook], report: Report) -> None:
+    for hook in hooks:
+        try:
+            hook(report)
+        except (Exception, SystemExit) as error:
+            name = getattr(hook, "__qualname__", type(hook).__qualname__)
+            warn_once(f"the hook {name} raised {type(error).__name__}")

@@ -1,0 +1,183 @@
+"""Applying a policy to one reply. Calls, streams, inputs and batches all decide here."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from contextvars import Context, ContextVar, copy_context
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from .evals.base import Evaluator, Fields
+from .evals.search import Ban
+from .reading.origin import Origin
+from .reading.payload import Changes
+from .reply import Subject
+from .report import Action, Report
+from .result import Result, reason_for
+
+if TYPE_CHECKING:
+    from .policy import Policy
+
+# Gives the result of a check that is not to run, or `None` to let it run.
+Excuse = Callable[[Evaluator], Result | None]
+
+# The policies whose checks or hooks are running. A model call from in there is not checked again.
+checking: ContextVar[tuple[Policy, ...]] = ContextVar("guardhook.checking", default=())
+
+BLOCKED_FIRST = "a guard had already blocked the reply"
+
+
+class Judgement:
+    """Redacts, guards, then observes. Checks that wait are left in `waiting`, for `run` or `arun`."""
+
+    __slots__ = (
+        "action",
+        "changes",
+        "excuse",
+        "fields",
+        "may_retry",
+        "original",
+        "policy",
+        "results",
+        "scope",
+        "subject",
+        "unclean",
+        "waiting",
+    )
+
+    def __init__(
+        self,
+        policy: Policy,
+        observe: Sequence[Evaluator],
+        subject: Subject,
+        fields: Fields,
+        origin: Origin | None = None,
+        excuse: Excuse | None = None,
+    ) -> None:
+        self.policy = policy
+        self.original = subject
+        #: What checks read: the reply after redaction.
+        self.subject = subject
+        self.fields = fields
+        self.excuse = excuse
+        self.action: Action = "allow"
+        #: What redaction alters in the origin's value.
+        self.changes: Changes | None = None
+        #: Redaction was needed and could not be done, so `subject` must not be recorded or sent anywhere.
+        self.unclean = False
+        #: A check failed, as opposed to giving `error`, so that asking again may help.
+        self.may_retry = False
+        self.results: list[Result] = []
+        self.waiting: tuple[tuple[int, Evaluator], ...] = ()
+        if policy.acts:
+            self._redact(origin)
+            for check in policy.guard:
+                self._enforce(self._run(check, self.original if isinstance(check, Ban) else self.subject))
+            subject = self.subject
+        for check in observe:
+            if check.waits or excuse:
+                self._run(check, subject)
+            else:
+                self.results.append(check.judge(subject, fields))
+        if self.waiting:
+            self.scope: tuple[Policy, ...] = checking.get()
+            if self.action == "block":
+                self.waiting = ()
+
+    def run(self) -> None:
+        """Run the waiting checks side by side."""
+        from .threads import spawn
+
+        first, *others = (check for _, check in self.waiting)
+        context = self._context()
+        futures = [context.run(spawn, check.judge, self.subject, self.fields) for check in others]
+        result = context.run(first.judge, self.subject, self.fields)
+        self._settle([result, *(future.result() for future in futures)])
+
+    async def arun(self) -> None:
+        from asyncio import gather
+
+        verdicts = [check.ajudge(self.subject, self.fields) for _, check in self.waiting]
+        self._settle(await self._context().run(gather, *verdicts))
+
+    def report(self, name: str, enforce: bool = True) -> Report:
+        enforced = enforce and self.policy.enforce
+        subject = self.subject if enforced else self.original
+        if isinstance(subject, str):
+            report = Report(name, tuple(self.results), subject, self.action, enforced)
+        else:
+            text = None if subject.problem else subject.text
+            report = Report(name, tuple(self.results), text, self.action, enforced)
+            report.response_id, report.model = subject.id, subject.model
+        if self.action == "block" and enforced:
+            # The parsed JSON would hand the blocked reply to whoever catches the error.
+            report.results = tuple(r if r.value is None else replace(r, value=None) for r in self.results)
+            report.text = None
+        return report
+
+    def _context(self) -> Context:
+        context = copy_context()
+        context.run(checking.set, self.scope)
+        return context
+
+    def _run(self, check: Evaluator, subject: Subject) -> Result:
+        result = self.excuse(check) if self.excuse else None
+        if result is None and check.waits:
+            self.waiting += ((len(self.results), check),)
+            result = check.skip(BLOCKED_FIRST)  # Stands unless the check gets to run.
+        elif result is None:
+            result = check.judge(subject, self.fields)
+        self.results.append(result)
+        return result
+
+    def _settle(self, results: Sequence[Result]) -> None:
+        enforced = len(self.policy.redact) + len(self.policy.guard)
+        for (index, _), result in zip(self.waiting, results, strict=True):
+            self.results[index] = result
+            if index < enforced:
+                self._enforce(result)
+        self.waiting = ()
+
+    def _enforce(self, result: Result) -> None:
+        if result.status == "fail":
+            self.action, self.may_retry = "block", True
+        elif result.status == "error" and self.policy.on_error == "block":
+            self.action = "block"
+
+    def _redact(self, origin: Origin | None) -> None:
+        bans, hits = [], []
+        for index, ban in enumerate(self.policy.redact):
+            result = self._run(ban, self.original)
+            if result.status == "error":
+                self.unclean = True
+                self._enforce(result)
+                continue
+            bans.append(ban)
+            if result.status == "fail":
+                hits.append(index)
+        if not hits:
+            return
+        from .redacting import Unredactable, redacted
+
+        try:
+            subject, redactions = redacted(bans, self.original)
+        except Unredactable as error:
+            return self._give_up(hits, error, failed=True)
+        except Exception as error:
+            return self._give_up(hits, error, failed=False)
+        try:
+            text = subject if isinstance(subject, str) else subject.text
+            self.changes = origin.changes(redactions, text) if origin else {(): text}
+        except Exception as error:
+            return self._give_up(hits, error, failed=True)
+        self.subject = subject
+        if self.action == "allow":
+            self.action = "redact"
+
+    def _give_up(self, hits: list[int], error: Exception, *, failed: bool) -> None:
+        self.unclean = True
+        for index in hits:
+            result = self.results[index]
+            reason = f"{result.reason}; not redacted: {reason_for(error)}"
+            self.results[index] = replace(result, status="fail" if failed else "error", reason=reason)
+            self._enforce(self.results[index])

@@ -1,0 +1,10 @@
+"""guardhook's own warnings. They carry no exception message or traceback, which may quote the model."""
+
+from functools import lru_cache
+
+
+@lru_cache(maxsize=256)
+def warn_once(message: str) -> None:
+    import logging
+
+    logging.getLogger("guardhook").warning("%s (not logged again)", message)

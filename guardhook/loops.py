@@ -1,0 +1,64 @@
+"""Crossing between blocking checks and coroutines."""
+
+from __future__ import annotations
+
+import asyncio
+import os
+import threading
+from collections.abc import Awaitable, Callable
+from contextvars import ContextVar
+from functools import cache
+from typing import Any, TypeVar
+from weakref import WeakKeyDictionary
+
+from .threads import spawn
+
+T = TypeVar("T")
+
+MAX_THREADS_PER_LOOP = 64
+
+# The loop that is awaiting this thread. A user's coroutine goes back there, where its clients live.
+waiting_loop: ContextVar[asyncio.AbstractEventLoop | None] = ContextVar("guardhook.loop", default=None)
+_turns: WeakKeyDictionary[asyncio.AbstractEventLoop, asyncio.Semaphore] = WeakKeyDictionary()
+
+
+async def off_loop(function: Callable[..., T], /, *args: Any) -> T:
+    """Await a blocking call without blocking the event loop."""
+    loop = asyncio.get_running_loop()
+    if loop not in _turns:
+        _turns[loop] = asyncio.Semaphore(MAX_THREADS_PER_LOOP)
+
+    def call() -> T:
+        waiting_loop.set(loop)
+        return function(*args)
+
+    async with _turns[loop]:
+        return await asyncio.wrap_future(spawn(call))
+
+
+def wait_for(awaitable: Awaitable[T]) -> T:
+    """Await from blocking code."""
+
+    async def result() -> T:
+        waiting_loop.set(None)
+        return await awaitable
+
+    if asyncio._get_running_loop() is _own_loop():
+        # Waiting here for this same loop would never end.
+        return spawn(lambda: asyncio.run(result())).result()
+    loop = waiting_loop.get()
+    if loop is None or not loop.is_running() or loop is asyncio._get_running_loop():
+        loop = _own_loop()
+    return asyncio.run_coroutine_threadsafe(result(), loop).result()
+
+
+@cache
+def _own_loop() -> asyncio.AbstractEventLoop:
+    # One lasting loop, not one per call, so that an async client can keep its connections.
+    loop = asyncio.new_event_loop()
+    threading.Thread(target=loop.run_forever, name="guardhook-loop", daemon=True).start()
+    return loop
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_own_loop.cache_clear)

@@ -1,0 +1,64 @@
+"""What guardhook must know about a wire format. The formats themselves are in `integrations`."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from .payload import Changes, Path
+
+if TYPE_CHECKING:
+    from .transcript import Transcript
+
+
+class Format(ABC):
+    """Reads one format, as dicts and as SDK objects. It keeps no state: the transcript does.
+
+    A method that meets what it cannot handle raises `CheckError`.
+    """
+
+    @abstractmethod
+    def recognises(self, value: Any) -> bool:
+        """Whether this is a whole response. An application's own dict or model must not be taken for one."""
+
+    @abstractmethod
+    def recognises_chunk(self, chunk: Any) -> bool: ...
+
+    @abstractmethod
+    def builds(self, kind: type) -> bool:
+        """Whether `kind` is an SDK's class for a whole response."""
+
+    @abstractmethod
+    def read(self, response: Any, out: Transcript) -> None:
+        """Write everything that the model wrote in a whole response to `out`."""
+
+    @abstractmethod
+    def read_chunk(self, chunk: Any, out: Transcript) -> None:
+        """The same for one chunk of a stream."""
+
+    def scrub(self, payload: Any, path: Path, text: str) -> Changes:
+        """The text at `path` is being redacted to `text`: what else spells it out, and must change?"""
+        return {}
+
+    @abstractmethod
+    def fallback(self, text: str, kind: type, blocked: Any, model: str | None) -> Any:
+        """A whole response of type `kind` that says `text`. `blocked` is `None` after an input block."""
+
+    @abstractmethod
+    def fallback_chunks(self, text: str, delivered: Sequence[Any], held: Sequence[Any]) -> list[Any]:
+        """Chunks that say `text` after those `delivered`, and end the stream in a well-formed way.
+
+        `held` were never delivered, and show only the ids and types to use. Both may be empty.
+        """
+
+
+class Message(NamedTuple):
+    """One message of a request. `contents` is each text or structured value that an input policy
+    reads in it, with its path in the request. The model's and the developer's messages have none.
+    A `Reply` with a `problem` stands for content that could not be read."""
+
+    position: int | None
+    from_model: bool
+    contents: Sequence[tuple[Path, Any]]
+    from_tool: bool = False

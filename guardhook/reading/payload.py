@@ -1,0 +1,45 @@
+"""Reaching into responses and requests, whether they are dicts or SDK objects."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Mapping
+from typing import Any
+
+Path = tuple[str | int, ...]
+Changes = dict[Path, Any]
+
+
+def get(payload: Any, key: str) -> Any:
+    """A key or an attribute, or `None` if it, or `payload`, is missing."""
+    return payload.get(key) if isinstance(payload, dict) else getattr(payload, key, None)
+
+
+def at(payload: Any, path: Path) -> Any:
+    for step in path:
+        payload = payload[step] if isinstance(step, int) else get(payload, step)
+    return payload
+
+
+def with_changes(payload: Any, changes: Mapping[Path, Any]) -> Any:
+    """`payload` with a new value at each path. What lies on a path is copied, never altered."""
+    if () in changes:
+        return changes[()]
+    if not changes:
+        return payload
+    by_step: dict[Any, Changes] = {}
+    for path, value in changes.items():
+        by_step.setdefault(path[0], {})[path[1:]] = value
+    children = {step: with_changes(at(payload, (step,)), deeper) for step, deeper in by_step.items()}
+    if isinstance(payload, list | tuple):
+        items = [children.get(index, item) for index, item in enumerate(payload)]
+        return items if isinstance(payload, list) else tuple(items)
+    if hasattr(payload, "model_copy"):
+        return payload.model_copy(update=children)
+    twin = copy.copy(payload)
+    for step, child in children.items():
+        if isinstance(twin, dict):
+            twin[step] = child
+        else:
+            object.__setattr__(twin, step, child)  # Frozen dataclasses too.
+    return twin

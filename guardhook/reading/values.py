@@ -1,0 +1,90 @@
+"""Choosing how to read a value."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from ..providers import integrations
+from ..reply import Choice, Passage, Reply, Subject
+from ..result import CheckError, reason_for
+from ..settings import settings
+from .format import Format
+from .origin import Origin, Structured, Transcribed
+from .transcript import Transcript, too_long
+
+Extract = Callable[[Any], Any]
+
+ALREADY_FRAMED = (
+    "the text is already framed for the web, where a match could hide across frames: "
+    "decorate the generator of plain text"
+)
+EVENT_FRAMES = re.compile(
+    r"(?:(?:event|id|retry|):.*+\n|\r?\n)*+data: ?\S.*+\n(?:(?:data|event|id|retry|):.*+\n|\r?\n)*+"
+    r"(?:(?<=\n\n)|(?<=\n\r\n))"
+)
+
+
+def read_text(text: str) -> Subject:
+    if len(text) > settings.max_text_length:
+        return Reply(problem=too_long())
+    if text[-1:] == "\n" and EVENT_FRAMES.fullmatch(text):
+        return Reply(problem=ALREADY_FRAMED)
+    return text
+
+
+def read(
+    value: Any,
+    extract: Extract | None = None,
+    format: Format | None = None,
+    tool_schemas: Mapping[str, Any] | None = None,
+    forced_tool: str | None = None,
+) -> Origin:
+    """Read a whole value. One that cannot be read gives a `Reply` with a `problem`."""
+    try:
+        if extract is not None and format is None:
+            return Origin(_sealed(read(extract(value)).subject))
+        if isinstance(value, str):
+            return Origin(read_text(value))
+        if isinstance(value, Reply):
+            return Origin(_sealed(value))
+        format = format or integrations().format_of(value)
+        if format is not None:
+            transcript = Transcript()
+            format.read(value, transcript)
+            return Transcribed(transcript.reply(tool_schemas, forced_tool), value, transcript, format)
+        from .structured import is_structured
+
+        if is_structured(type(value)):
+            return Structured(value)
+        raise CheckError(cannot_read(value))
+    except Exception as error:
+        return Origin(Reply(problem=problem_for(error)))
+
+
+def problem_for(error: Exception) -> str:
+    return reason_for(error) if isinstance(error, CheckError) else f"reading the reply {reason_for(error)}"
+
+
+def cannot_read(value: Any) -> str:
+    # Starlette's, Flask's and Django's streaming responses.
+    if hasattr(value, "body_iterator") or any(
+        getattr(value, flag, None) is True for flag in ("is_streamed", "streaming")
+    ):
+        return ALREADY_FRAMED
+    name = "None" if value is None else f"a value of type {type(value).__name__}"
+    return f"cannot read {name} as a reply: pass extract=, a function that gives its text"
+
+
+def _sealed(subject: Subject) -> Reply:
+    """guardhook does not know where this text sits in the caller's value, so it cannot redact it."""
+    from dataclasses import replace
+
+    if isinstance(subject, str):
+        return Reply((Choice(subject, passages=(Passage("answer", (subject,), sealed=True),)),))
+    choices = [
+        replace(choice, passages=tuple(passage._replace(sealed=True) for passage in choice.passages))
+        for choice in subject.choices or (Choice(),)
+    ]
+    return replace(subject, choices=tuple(choices))

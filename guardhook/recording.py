@@ -1,0 +1,74 @@
+"""Sending a report everywhere it goes: the span, events and metrics, hooks, and the background."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextvars import copy_context
+from typing import TYPE_CHECKING
+
+from . import finalizers
+from .evals.base import Evaluator
+from .hooks import Hook, listeners, notify
+from .judgement import Judgement, checking
+from .report import Report
+from .settings import settings
+from .telemetry.providers import wants_signals
+
+if TYPE_CHECKING:
+    from .call import Call
+    from .policy import Policy
+    from .telemetry.spans import CallSpan
+
+
+def record(
+    call: Call, report: Report, judgements: Sequence[Judgement], background: Sequence[Evaluator]
+) -> bool:
+    """Record a call's report and start its background checks. It never raises.
+
+    False means that the garbage collector is the caller, on a thread that has nothing to do with the call.
+    """
+    policy, span = call.policy, call.span
+    if span or policy.hooks or settings.hooks or listeners or background or policy.input or wants_signals():
+        if settings.captures_content:
+            from .telemetry.content import capture
+
+            capture(call, report, judgements)
+        where = span.add(report) if span else None
+        if finalizers.collecting():
+            finalizers.defer(_announce, call, report, where, judgements, background)
+        else:
+            _announce(call, report, where, judgements, background)
+    return not finalizers.collecting()
+
+
+def _announce(
+    call: Call,
+    report: Report,
+    span: CallSpan | None,
+    judgements: Sequence[Judgement],
+    background: Sequence[Evaluator],
+) -> None:
+    policy = call.policy
+    own_hooks = policy.input.hooks if policy.input and report.stage == "input" else ()
+    announce(policy, report, span, own_hooks)
+    if background:
+        from .background import submit
+
+        for judgement in judgements:
+            context = copy_context()
+            context.run(checking.set, (*checking.get(), policy))
+            submit(call, report, judgement, background, own_hooks, context)
+
+
+def announce(policy: Policy, report: Report, span: CallSpan | None, own_hooks: Sequence[Hook] = ()) -> None:
+    """Emit a report's events and metrics, and hand it to the hooks."""
+    if wants_signals():
+        from .telemetry.signals import emit
+
+        emit(report, span)
+    if hooks := (*own_hooks, *policy.hooks, *settings.hooks, *listeners):
+        token = checking.set((*checking.get(), policy))
+        try:
+            notify(hooks, report)
+        finally:
+            checking.reset(token)

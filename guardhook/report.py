@@ -1,0 +1,107 @@
+"""What a policy made of one call, and the error that a block raises."""
+
+from __future__ import annotations
+
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from .result import Result
+
+Action = Literal["allow", "redact", "block", "fallback"]
+Stage = Literal["output", "input", "background"]
+
+
+@dataclass(slots=True)
+class Report:
+    """The results of a policy's checks on one reply, and what came of them. True if it `passed`."""
+
+    policy: str
+    results: tuple[Result, ...]
+    #: The first choice's answer after redaction. `None` if it was blocked or could not be read.
+    text: str | None = field(repr=False)
+    #: In shadow mode, what would have happened.
+    action: Action = "allow"
+    #: False in shadow mode.
+    enforced: bool = True
+    stage: Stage = "output"
+    #: False for a stream that ended before the model did.
+    complete: bool = True
+    #: Counts from 1. `retried` says that another attempt followed this one.
+    attempt: int = 1
+    retried: bool = False
+    #: The input policy's report on the same call.
+    input: Report | None = field(default=None, repr=False)
+    #: For an input block: the offending message's index, and the function argument that holds it.
+    message_index: int | None = None
+    argument: str | None = None
+    #: Seconds spent checking.
+    duration: float = field(default=0.0, repr=False, compare=False)
+    #: Hexadecimal, or `None` if no span was recorded.
+    trace_id: str | None = field(default=None, repr=False, compare=False)
+    span_id: str | None = field(default=None, repr=False, compare=False)
+    response_id: str | None = field(default=None, repr=False)
+    model: str | None = field(default=None, repr=False)
+    #: The texts that may be recorded: redacted, truncated, and `None` unless content is captured.
+    prompt: str | None = field(default=None, repr=False)
+    content: str | None = field(default=None, repr=False)
+
+    @property
+    def passed(self) -> bool:
+        """No check failed or gave `error`."""
+        return not self.failures
+
+    @property
+    def failures(self) -> list[Result]:
+        """The results that are `fail` or `error`."""
+        return [result for result in self.results if result.status in ("fail", "error")]
+
+    @property
+    def blocked(self) -> bool:
+        """The reply was withheld. Never true in shadow mode."""
+        return self.enforced and self.action in ("block", "fallback")
+
+    def __bool__(self) -> bool:
+        return self.passed
+
+    def __getitem__(self, key: str | int) -> Result:
+        """A result by its check's name, or by position."""
+        if isinstance(key, int):
+            return self.results[key]
+        return {result.name: result for result in self.results}[key]
+
+
+class GuardError(Exception):
+    """A guard blocked a reply, or an input guard blocked a request."""
+
+    def __init__(self, report: Report) -> None:
+        self.report = report
+        failures = "; ".join(f"{result.name}: {result.reason}" for result in report.failures)
+        super().__init__(f"{report.policy} blocked {_what(report)}. {failures}")
+
+    @property
+    def message_index(self) -> int | None:
+        """Where the offending message stands in its list, for an input block."""
+        return self.report.message_index
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.report,), vars(self)
+
+
+def _what(report: Report) -> str:
+    if report.stage != "input":
+        return "the reply"
+    if report.message_index is not None:
+        return f"the input at message {report.message_index}"
+    return f"the input in argument {report.argument}" if report.argument else "the input"
+
+
+latest: ContextVar[Report | None] = ContextVar("guardhook.last_report", default=None)
+
+
+def last_report() -> Report | None:
+    """The latest report in this thread or task.
+
+    Inside a function with `retries`, it is that of the attempt just blocked, and `None` on the first.
+    """
+    return latest.get()

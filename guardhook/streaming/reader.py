@@ -1,0 +1,75 @@
+"""Reading a stream's chunks into a transcript."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ..providers import integrations
+from ..reading.format import Format
+from ..reading.transcript import Piece, Transcript
+from ..reading.values import ALREADY_FRAMED, EVENT_FRAMES, Extract, cannot_read, problem_for
+from ..result import CheckError
+
+# How much of a stream's beginning is examined for server-sent event frames.
+HEAD_LENGTH = 4096
+FRAME_STARTS = ("data:", "event:", "id:", "retry:", ":")
+
+
+class ChunkReader:
+    def __init__(self, format: Format | None, extract: Extract | None) -> None:
+        self.transcript = Transcript()
+        #: The format of the latest chunk that had one.
+        self.format = format
+        #: Why some of the stream could not be read.
+        self.problem: str | None = None
+        self._format_is_fixed = format is not None
+        self._extract = None if format else extract
+        self._kind: type | None = None
+        self._head: str | None = ""
+
+    def read(self, chunk: Any) -> list[Piece]:
+        """The chunk's pieces of text. It never raises: a failure sets `problem`."""
+        transcript = self.transcript
+        pieces = transcript.pieces = []
+        if transcript.room < 0:
+            return pieces
+        try:
+            if self._extract is not None:
+                text = self._extract(chunk)
+                if not (text is None or isinstance(text, str)):
+                    raise CheckError("on a stream, extract must give each chunk's text, or None")
+                transcript.answer(text, (), sealed=True)
+            elif isinstance(chunk, str):
+                if self._head is not None:
+                    self._refuse_frames(self._head + chunk)
+                transcript.answer(chunk, ())
+            else:
+                self._format_of(chunk).read_chunk(chunk, transcript)
+        except Exception as error:
+            self.problem = self.problem or problem_for(error)
+        return pieces
+
+    def spend(self, characters: int) -> None:
+        """Count something other than text against the limit."""
+        try:
+            self.transcript.spend(characters)
+        except CheckError as error:
+            self.problem = self.problem or str(error)
+
+    def _format_of(self, chunk: Any) -> Format:
+        if self.format is not None and (self._format_is_fixed or type(chunk) is self._kind):
+            return self.format
+        format: Format | None = integrations().format_of_chunk(chunk, self.format)
+        if format is None:
+            # Not in its JSON form, as a whole value would be: a match could hide across such chunks.
+            raise CheckError(ALREADY_FRAMED if isinstance(chunk, bytes) else cannot_read(chunk))
+        self.format = format
+        self._kind = None if isinstance(chunk, dict) else type(chunk)
+        return format
+
+    def _refuse_frames(self, head: str) -> None:
+        if EVENT_FRAMES.fullmatch(head):
+            self._head = None
+            raise CheckError(ALREADY_FRAMED)
+        may_be_frames = len(head) < len("event:") or head.lstrip("\r\n").startswith(FRAME_STARTS)
+        self._head = head if may_be_frames and len(head) < HEAD_LENGTH else None

@@ -1,0 +1,172 @@
+"""One call's stream, through all its attempts. It does no I/O: the drivers pull and yield."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Callable, Generator, Iterator
+from typing import Any
+
+from .. import finalizers
+from ..call import Call, Steps, Wait
+from ..evals.base import Evaluator
+from ..evals.search import Ban
+from ..judgement import Judgement
+from ..matching.views import Watch
+from ..reading.origin import Origin, Redactions, by_lane
+from ..reading.payload import Changes
+from ..reply import Reply
+from ..report import latest
+from ..result import Result
+from .gate import Gate
+from .reader import ChunkReader
+
+CUT_SHORT = "the stream ended before the reply did"
+
+
+class Stream:
+    """`reopen` asks the model again, and gives a new source of chunks or an awaitable of one.
+
+    `one_response` says that the source is a single HTTP response, so that the chunk which ends it
+    is the last that the consumer will ask for.
+    """
+
+    def __init__(self, call: Call, reopen: Callable[[], Any], *, one_response: bool = False) -> None:
+        self.call = call
+        self.reopen = reopen
+        #: Chunks to deliver now.
+        self.ready: deque[Any] = deque()
+        #: Nothing more will be pulled from the source.
+        self.over = False
+        self._one_response = one_response
+        self._delivered: list[Any] = []
+        self._begin_attempt()
+        finalizers.watch_collector()
+        latest.set(None)
+
+    def push(self, chunk: Any) -> bool:
+        """Take a chunk from the source. True means that the source is done with: call `conclude`."""
+        pieces = self._reader.read(chunk)
+        transcript = self._reader.transcript
+        if self._gate is None:
+            self.ready.append(chunk)
+            return False
+        if transcript.aborted:
+            self.ready.append(chunk)
+            return True
+        self._stopped = self._gate.push(chunk, pieces)
+        if self.ready and self._remembers:
+            self._delivered += self.ready
+        return self._stopped or (transcript.ended and self._one_response)
+
+    def conclude(self) -> Steps:
+        """Judge the attempt. Afterwards the stream is `over`, or is to be reopened."""
+        call = self.call
+        if self._reader.transcript.aborted:
+            self.abandon(None)
+            return
+        judgement = yield from self._judge(complete=not self._stopped)
+        if self._stopped:
+            judgement.action = call.report.action = "block"
+            call.report.text = None
+        if self._gate is None or judgement.action != "block":
+            if self._gate is not None:
+                self.ready += (
+                    self._origin.remainder if judgement.action == "redact" else self._gate.undelivered()
+                )
+            self.over = True
+            call.finish(judgement)
+            return
+        self.over = True
+        yield from call.reject(judgement, self._fallback_chunks, may_retry=not self._delivered)
+        if call.done:
+            self.ready += call.value if isinstance(call.value, Iterator) else (call.value,)
+        else:
+            self.over = False
+            self._begin_attempt()
+
+    def leave(self, error: BaseException) -> Steps:
+        """The consumer has gone, or the source has failed."""
+        transcript = self._reader.transcript
+        saw_it_all = transcript.finished and not transcript.aborted and isinstance(error, GeneratorExit)
+        if saw_it_all and not self.over and self._gate is None and not finalizers.collecting():
+            yield from self.conclude()  # SDKs stop reading at the last event, and consumers at a finish reason.
+        self.abandon(error)
+
+    def abandon(self, error: BaseException | None) -> None:
+        """End the call with what is known by now. Held chunks are not released."""
+        if not self.over:
+            self.over = True
+            steps = self._judge(complete=False)
+            try:
+                next(steps)  # Nothing waits: those checks are all skipped.
+            except StopIteration as stop:
+                self.call.finish(stop.value, error)
+        elif self.call.span:
+            self.call.span.end(error)
+
+    def __del__(self) -> None:
+        self.abandon(None)  # A generator that was never started runs no `finally`.
+
+    def _begin_attempt(self) -> None:
+        call, policy = self.call, self.call.policy
+        self._reader = ChunkReader(call.format, policy.extract)
+        self._gate = Gate(call, self._reader, self.ready) if policy.acts and policy.enforce else None
+        self._remembers = call.retries_left or policy.fallback is not None
+        self._stopped = False
+
+    def _judge(self, complete: bool) -> Generator[Wait, None, Judgement]:
+        call, reader, gate = self.call, self._reader, self._gate
+        offended = gate.offended if gate else []
+        if reader.problem and not offended:
+            reply = Reply(problem=reader.problem)
+        else:
+            reply = reader.transcript.reply(call.tool_schemas, call.forced_tool)
+
+        def excuse(check: Evaluator) -> Result | None:
+            if reply.problem:
+                return check.error(reply.problem)
+            if any(check is offender for offender in offended) or _has_final_match(check, reply):
+                return None
+            return check.skip(CUT_SHORT)
+
+        self._origin = _Held(reply, reader, gate if complete else None)
+        judgement = yield from call.judge(reply, self._origin, None if complete else excuse)
+        call.report.complete = complete
+        if not complete and gate is not None:
+            call.report.text = None  # It would end in the held text.
+        return judgement
+
+    def _fallback_chunks(self, text: str) -> Iterator[Any]:
+        format, gate = self._reader.format, self._gate
+        if format is None or gate is None:
+            return iter([text])
+        return iter(format.fallback_chunks(text, self._delivered, gate.undelivered()))
+
+
+class _Held(Origin):
+    """The chunks still in the gate, as the place where the final redactions go."""
+
+    def __init__(self, reply: Reply, reader: ChunkReader, gate: Gate | None) -> None:
+        super().__init__(reply)
+        self._reader, self._gate = reader, gate
+        self.remainder: list[Any] = []
+
+    def changes(self, redactions: Redactions, text: str) -> Changes:
+        if self._gate is not None:
+            self.remainder = self._gate.remainder(by_lane(self._reader.transcript, redactions))
+        return {}
+
+
+def _has_final_match(check: Evaluator, reply: Reply) -> bool:
+    """Whether a ban fails on a reply that was cut short, however it would have gone on."""
+    if not isinstance(check, Ban):
+        return False
+    try:
+        for passage in (p for choice in reply.choices for p in choice.passages if p.part in check.parts):
+            watch = Watch([check.scanner])
+            watch.feed("".join(passage.blocks))
+            if watch.found:
+                return True
+    except Exception:
+        return False
+    return False

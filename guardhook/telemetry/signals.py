@@ -1,0 +1,100 @@
+"""Log events and metrics, for an application that has providers for them."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+from time import time_ns
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from ..log import warn_once
+from ..report import Report
+from ..result import Result
+from . import names
+from .attributes import exportable
+from .providers import logger_provider, meter_provider
+
+if TYPE_CHECKING:
+    from .spans import CallSpan
+
+# Checks take microseconds, or as long as a network does. The SDK's default buckets suit neither.
+DURATION_BUCKETS = (1e-5, 1e-4, 1e-3, 0.01, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 5.0, 10.0)
+
+
+class _Instruments(NamedTuple):
+    evaluations: Any
+    calls: Any
+    dropped: Any
+    duration: Any
+
+
+def emit(report: Report, span: CallSpan | None) -> None:
+    context = span.context if span else None
+    try:
+        if (meters := meter_provider()) is not None:
+            _measure(_instruments(meters), report, context)
+        if (loggers := logger_provider()) is not None:
+            _log(_logger(loggers), report, context)
+    except Exception as error:
+        warn_once(f"recording events and metrics raised {type(error).__name__}")
+
+
+def count_dropped(source: str, count: int = 1, **labels: str) -> None:
+    """Count results that were given up: by the background queue, or by a hook."""
+    try:
+        if (meters := meter_provider()) is not None:
+            _instruments(meters).dropped.add(count, {"source": source, **labels})
+    except Exception as error:
+        warn_once(f"counting dropped results raised {type(error).__name__}")
+
+
+def score_of(result: Result) -> float | None:
+    """The result's own score, else 1 for a pass and 0 for a failure."""
+    return {"pass": 1.0, "fail": 0.0}.get(result.status) if result.score is None else result.score
+
+
+def _measure(instruments: _Instruments, report: Report, context: Any) -> None:
+    policy = exportable(report.policy)
+    for result in report.results:
+        labels = {"policy": policy, "check": result.name, "status": result.status, "stage": report.stage}
+        instruments.evaluations.add(1, labels, context)
+    instruments.duration.record(report.duration, {"policy": policy, "stage": report.stage}, context)
+    if (report.stage == "output" and not report.retried) or (report.stage == "input" and report.blocked):
+        deciding = report.input if report.input is not None and report.action == "allow" else report
+        deciding = report if deciding.action == "allow" else deciding
+        outcome = {"policy": policy, "action": deciding.action, "enforced": deciding.enforced}
+        instruments.calls.add(1, outcome, context)
+
+
+def _log(logger: Any, report: Report, context: Any) -> None:
+    shared: dict[str, Any] = {names.EVENT_TARGET: exportable(report.policy), names.EVENT_STAGE: report.stage}
+    if report.response_id:
+        shared[names.RESPONSE_ID] = exportable(report.response_id)
+    now = time_ns()
+    for result in report.results:
+        attributes = {names.EVENT_CHECK: result.name, names.EVENT_LABEL: result.status, **shared}
+        if (score := score_of(result)) is not None:
+            attributes[names.EVENT_SCORE] = score
+        if result.reason:
+            attributes[names.EVENT_REASON] = exportable(result.reason)
+        if result.status == "error":
+            attributes[names.ERROR_TYPE] = "_OTHER"
+        body = f"{result.name}: {result.status}"
+        logger.emit(event_name=names.EVENT, timestamp=now, context=context, body=body, attributes=attributes)
+
+
+@lru_cache(maxsize=1)
+def _logger(provider: Any) -> Any:
+    return provider.get_logger(names.SCOPE)
+
+
+@lru_cache(maxsize=1)
+def _instruments(provider: Any) -> _Instruments:
+    meter = provider.get_meter(names.SCOPE)
+    return _Instruments(
+        meter.create_counter(names.EVALUATIONS, "{evaluation}", "Results of checks"),
+        meter.create_counter(names.CALLS, "{call}", "Evaluated calls"),
+        meter.create_counter(names.DROPPED, "{evaluation}", "Checks not run, and results not delivered"),
+        meter.create_histogram(
+            names.DURATION, "s", "Time spent checking", explicit_bucket_boundaries_advisory=DURATION_BUCKETS
+        ),
+    )

@@ -1,0 +1,129 @@
+"""The span round one evaluated call. A provider or processor that raises never harms the call."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+from sys import modules
+from time import time_ns
+from typing import TYPE_CHECKING, Any
+
+from ..log import warn_once
+from ..report import GuardError, Report
+from . import names
+from .attributes import attributes_for, exportable
+from .providers import TRACE, tracer_provider
+
+if TYPE_CHECKING:
+    from ..policy import Policy
+
+
+def start_span(name: str, policy: Policy) -> CallSpan | None:
+    """`None` if the application has no tracer provider."""
+    provider = tracer_provider()
+    if provider is None:
+        return None
+    guards = policy.acts or (policy.input is not None and policy.input.acts)
+    try:
+        return CallSpan(_tracer(provider), name, "GUARDRAIL" if guards else "EVALUATOR")
+    except Exception as error:
+        _contain(error)
+        return None
+
+
+@lru_cache(maxsize=1)
+def _tracer(provider: Any) -> Any:
+    return provider.get_tracer(names.SCOPE)
+
+
+def _contain(error: Exception) -> None:
+    warn_once(f"recording a span raised {type(error).__name__}")
+
+
+class CallSpan:
+    """Collects a call's reports, and writes them once, as the span ends."""
+
+    def __init__(self, tracer: Any, name: str, kind: str, parent: Any = None, started: int = 0) -> None:
+        self._tracer, self._name, self._kind = tracer, name, kind
+        self._api = modules["opentelemetry.context"]
+        name = exportable(name)
+        opening = {names.POLICY: name, names.SPAN_KIND: kind, names.OPERATION: "evaluate"}
+        self._attempt_started = started or time_ns()
+        self._span = tracer.start_span(
+            names.SPAN_PREFIX + name, parent, attributes=opening, start_time=self._attempt_started
+        )
+        #: The OpenTelemetry context in which this span is current.
+        self.context = self._resume = modules[TRACE].set_span_in_context(self._span, parent)
+        self._tokens: list[Any] = []
+        self._reports: list[Report] = []
+        self._ended = False
+
+    def enter(self) -> None:
+        self._tokens.append(self._api.attach(self._resume))
+
+    def leave(self) -> None:
+        # A generator may have a span of its own open, which must be current again when it resumes.
+        self._resume = self._api.get_current()
+        token = self._tokens.pop()
+        try:
+            token.var.reset(token)
+        except ValueError:  # An abandoned coroutine, closed from another context: nothing to restore.
+            return
+
+    def __enter__(self) -> None:
+        self.enter()
+
+    def __exit__(self, *exception: object) -> None:
+        self.leave()
+
+    def make_current(self) -> None:
+        """For a context that is thrown away afterwards."""
+        self._api.attach(self.context)
+
+    def add(self, report: Report) -> CallSpan | None:
+        """Put a report on this span, or a retried attempt's on a child. Returns which."""
+        if report.retried:
+            started, self._attempt_started = self._attempt_started, time_ns()
+            return self.add_child(report, started)
+        self._adopt(report)
+        return self
+
+    def add_child(self, report: Report, started: int) -> CallSpan | None:
+        try:
+            child = CallSpan(self._tracer, self._name, self._kind, self.context, started)
+        except Exception as error:
+            _contain(error)
+            return None
+        child._adopt(report)
+        child.end()
+        return child
+
+    def end(self, error: BaseException | None = None) -> None:
+        """End the span, unless it has ended. `error` is what the caller is about to get."""
+        if self._ended:
+            return
+        self._ended = True
+        span = self._span
+        try:
+            if self._reports and span.is_recording():
+                span.set_attributes(attributes_for(self._reports, span))
+            if isinstance(error, Exception):
+                self._mark_failed(error)
+            elif error is not None:
+                span.set_attribute(names.INCOMPLETE, True)
+            span.end()
+        except Exception as failure:
+            _contain(failure)
+
+    def _adopt(self, report: Report) -> None:
+        self._reports.append(report)
+        ids = self._span.get_span_context()
+        if ids.trace_flags.sampled:
+            report.trace_id, report.span_id = f"{ids.trace_id:032x}", f"{ids.span_id:016x}"
+
+    def _mark_failed(self, error: Exception) -> None:
+        # The type alone: a message may quote the model.
+        description = type(error).__name__
+        self._span.set_attribute(names.ERROR_TYPE, description)
+        if isinstance(error, GuardError):
+            description += ": " + ", ".join(result.name for result in error.report.failures)
+        self._span.set_status(modules[TRACE].StatusCode.ERROR, exportable(description))
