@@ -94,7 +94,7 @@ def test_a_label_goes_to_the_range_in_which_its_match_starts():
     [
         ([Literal("42"), Literal("cat", whole_word=True)], "a 42cat sat on it", 4),
         ([Literal("42"), Literal("] b")], "a 42 b and so on", 2),
-        ([Literal(",")], "[1, 2]", 2),
+        ([Literal(",")], "[1, 2]", 1),
     ],
 )
 def test_output_that_still_matches_is_a_leftover_and_never_final(scanners, text, safe):

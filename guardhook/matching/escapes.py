@@ -20,9 +20,12 @@ _read_json = json.JSONDecoder(strict=False).raw_decode
 
 def decode(text: str) -> str:
     """Decode every JSON escape. A backslash that starts none stays as it is."""
-    # Rewriting the text as one JSON string leaves the work to C, however many escapes there are.
-    text = _STRAY_BACKSLASH.sub(r"\\u005c", text.replace("\\\\", "\\u005c"))
-    text = text.replace('\\"', '"').replace('"', '\\"')
+    # With the escaped backslashes respelt, each backslash that remains can be read on its own.
+    text = text.replace("\\\\", "\\u005c").replace('\\"', '"').replace("\\n", "\n")
+    if "\\" not in text:
+        return text
+    # Rewriting the rest as one JSON string leaves the work to C, however many escapes there are.
+    text = _STRAY_BACKSLASH.sub(r"\\u005c", text).replace('"', '\\"')
     decoded: str = _read_json(f'"{text}"')[0]
     return decoded
 
