@@ -3,7 +3,16 @@ import pickle
 
 import pytest
 
-from guardhook.evals import AllOf, AnyOf, Contains, ContainsAny, ContainsNone, Evaluator, StartsWith
+from guardhook.evals import (
+    AllOf,
+    AnyOf,
+    Contains,
+    ContainsAny,
+    ContainsNone,
+    Evaluator,
+    JsonSchema,
+    StartsWith,
+)
 from guardhook.evals.search import Ban
 from guardhook.reply import Choice, Reply, ToolCall
 from guardhook.result import Result
@@ -134,3 +143,11 @@ def test_different_members_are_not_equal():
 def test_bad_members(members, error):
     with pytest.raises(error):
         AllOf(*members)
+
+
+@pytest.mark.parametrize(("value", "status"), [({"a": 1}, "pass"), ([1], "fail")])
+def test_json_validators_need_only_actual_json(value, status):
+    is_object = JsonSchema({"type": "object"})
+    for check in (AllOf(is_object), AnyOf(is_object), ~JsonSchema({"type": "array"})):
+        assert check.judge(Reply(problem="the row has no text"), {"actual_json": value}).status == status
+    assert (~StartsWith("a")).judge(Reply(problem="the row has no text"), {}).status == "error"

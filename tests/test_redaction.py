@@ -1,47 +1,18 @@
 import json
 import random
-from itertools import accumulate, pairwise
 
 import pytest
 
 from guardhook.matching.redaction import MAX_MATCHES, Redactor, redact
-from guardhook.matching.views import find_all
 from guardhook.result import CheckError
-from support.literal import Literal, cut
-
-
-def outputs(redactor, pieces):
-    ranges = pairwise(accumulate(map(len, pieces), initial=0))
-    changes = [redactor.output(start, end) for start, end in ranges]
-    return [piece if change is None else change for piece, change in zip(pieces, changes, strict=True)]
+from support.literal import Literal
+from support.redaction import check_stream, outputs
 
 
 def cleaned(scanners, text):
     redactor = redact(scanners, [text])
     assert not redactor.leftover
     return outputs(redactor, [text])[0]
-
-
-def check_stream(rng, scanners, blocks):
-    """Stream the blocks, compare with the whole text, and give its output unless that is blocked."""
-    whole = redact(scanners, blocks)
-    expected = outputs(whole, blocks)
-    text, redactor, delivered, final = "".join(blocks), Redactor(scanners), "", 0
-    for block in blocks:
-        redactor.boundary()
-        for chunk in cut(rng, block):
-            start, final = final, redactor.feed(chunk)
-            assert final >= start
-            output = redactor.output(start, final)
-            delivered += text[start:final] if output is None else output
-    redactor.finish()
-    rest = redactor.output(final, len(text))
-    assert delivered + (text[final:] if rest is None else rest) == "".join(expected), blocks
-    assert outputs(redactor, blocks) == expected
-    assert redactor.hit == whole.hit == {i for i, s in enumerate(scanners) if find_all(s, blocks, 1)}
-    assert redactor.changed == bool(whole.hit)
-    assert redactor.leftover == whole.leftover == any(find_all(s, expected, 1) for s in scanners), blocks
-    return None if whole.leftover else "".join(expected)
 
 
 @pytest.mark.parametrize(
