@@ -11,7 +11,7 @@ from ..arguments import one_of, strings
 from ..matching.scanner import Match, Scanner
 from ..matching.views import find_all
 from ..reply import PARTS, Reply, Subject
-from ..result import Result
+from ..result import CheckError, Result
 from .base import Evaluator, Fields
 
 # A verdict needs one match. The rest are for people to read, so a hostile text can't make it slow.
@@ -44,7 +44,10 @@ class Search(Scanning):
         if not result:
             return result
         text = subject if isinstance(subject, str) else subject.text
-        return replace(result, matches=_offsets(islice(self.scanner.find(text), MAX_REPORTED_MATCHES)))
+        try:
+            return replace(result, matches=_offsets(islice(self.scanner.find(text), MAX_REPORTED_MATCHES)))
+        except CheckError:  # Listing the matches can meet a deadline that the verdict did not.
+            return result
 
 
 class Ban(Scanning):

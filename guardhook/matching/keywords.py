@@ -33,6 +33,8 @@ class KeywordScanner(Scanner):
         if "" in self._spellings:
             raise ValueError("a keyword must hold a visible character: use NoHiddenText for invisible ones")
         self._few = self._spellings if len(self._spellings) <= FEW else ()
+        is_plain = len(self._spellings) == 1 and not case_sensitive and not whole_word
+        self._only = self._spellings[0] if is_plain else ""
         self._longest = max(map(len, self._spellings))
         is_small = sum(map(len, self._spellings)) <= MAX_DFA_CHARACTERS
         self._search = BytesAhoCorasick(
@@ -48,6 +50,8 @@ class KeywordScanner(Scanner):
 
     def found(self, text: str) -> bool:
         if text.isascii():
+            if self._only:
+                return self._only in text.lower()
             folded = text.lower() if self._caseless else text
         else:
             folded = self._folding.fold(text).text
@@ -136,7 +140,7 @@ class KeywordScanner(Scanner):
 
 
 class _KeywordWatcher(Watcher):
-    """Skips the mapping of offsets while the window is short, is ASCII and holds no keyword."""
+    """Skips the mapping of offsets while the window is short, folds in place and holds no keyword."""
 
     scanner: KeywordScanner
 
@@ -144,13 +148,18 @@ class _KeywordWatcher(Watcher):
         if self._patience:
             return super().feed(chunk)
         window = self._window + chunk
-        if not window.isascii() or len(window) > SHORT_TAIL:
+        if len(window) > SHORT_TAIL:
             return super().feed(chunk)
         scanner = self.scanner
         tail = window[self._tail_start :]
-        if scanner._caseless:
+        if not tail.isascii():
+            pieces = list(map(scanner._folding.fold_character, tail))
+            tail = "".join(pieces)
+            if "" in pieces or len(tail) != len(pieces):
+                return super().feed(chunk)
+        elif scanner._caseless:
             tail = tail.lower()
-        if scanner._search(tail.encode()):
+        if scanner._search(utf8(tail)):
             return super().feed(chunk)
         decided = self._tail_start + scanner._open_from(tail)
         cut = decided - scanner.context if decided > scanner.context else 0

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import re
+import sys
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cached_property
+from functools import cache, partial
 from time import thread_time
 
 from ..result import CheckError
@@ -19,7 +20,8 @@ from .scanner import Match, Scanner, Watcher
 # The deadline is in processor time, and grows with the work that a harmless text also takes.
 DEADLINE_SECONDS = 0.5
 SECONDS_PER_CHARACTER = 2e-6
-SECONDS_PER_STEP = 1e-4  # A step is a match, or a chunk of a stream.
+SECONDS_PER_MATCH = 2e-5
+SECONDS_PER_CHUNK = 2e-4
 
 SHORT_TEXT = 128  # Up to this length `re` is done before RE2 has started.
 
@@ -29,7 +31,7 @@ class PatternScanner(Scanner):
 
     def __init__(self, pattern: re.Pattern[str]) -> None:
         self._pattern = pattern
-        self._tree = tree = Tree(pattern)
+        tree = Tree(pattern)
         self._tail = Tail(tree)
         self._first_match_is_final = first_match_is_final(tree)
         # One more than lookbehind needs, for `\b`, and so that `^` never sees a window's start.
@@ -38,6 +40,9 @@ class PatternScanner(Scanner):
         self._linear: LinearEngine | None = None
         with suppress(Unsupported):
             self._linear = LinearEngine(tree)
+        self._timed = cache(partial(TimedEngine, tree))
+        if not self._linear and self._safe_length < sys.maxsize:
+            self._timed()  # It will be needed, so the first reply does not wait for it.
         if self._linear and not skips_ahead(tree):
             self._quick_length = min(self._safe_length, SHORT_TEXT)
 
@@ -62,10 +67,6 @@ class PatternScanner(Scanner):
     def watch(self) -> Watcher:
         return _PatternWatcher(self)
 
-    @cached_property
-    def _timed(self) -> TimedEngine:
-        return TimedEngine(self._tree)
-
     def _spans(self, text: str, start: int, *, exact: bool) -> Iterator[tuple[int, int]]:
         length = len(text) - start
         is_safe = length <= self._safe_length
@@ -78,7 +79,7 @@ class PatternScanner(Scanner):
                 return _within(seconds, spans) if exact else spans
         if is_safe:
             return map(re.Match.span, self._pattern.finditer(text, start))
-        return _within(seconds, self._timed.spans(text, start, seconds))
+        return _within(seconds, self._timed().spans(text, start, seconds))
 
 
 def _out_of_time() -> CheckError:
@@ -92,7 +93,7 @@ def _within(seconds: float, spans: Iterator[tuple[int, int]]) -> Iterator[tuple[
             span = next(spans, None)
             if span is None:
                 return
-            seconds += SECONDS_PER_STEP - (thread_time() - began)
+            seconds += SECONDS_PER_MATCH - (thread_time() - began)
             yield span
     raise _out_of_time()
 
@@ -115,7 +116,7 @@ class _PatternWatcher(Watcher):
             return decided
         began = thread_time()
         decided = super().feed(chunk)
-        self._seconds_left += SECONDS_PER_STEP + SECONDS_PER_CHARACTER * len(chunk) - (thread_time() - began)
+        self._seconds_left += SECONDS_PER_CHUNK + SECONDS_PER_CHARACTER * len(chunk) - (thread_time() - began)
         if self._seconds_left < 0:
             raise _out_of_time()
         return decided

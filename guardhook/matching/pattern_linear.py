@@ -9,7 +9,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from itertools import groupby
 from typing import Any, NamedTuple
 
 from .folding import beyond_ascii, utf8
@@ -34,7 +36,8 @@ class Unsupported(Exception):
     """RE2 cannot run this pattern, or not on a text of so many kinds of character."""
 
 
-class _Kind(NamedTuple):
+@dataclass(frozen=True, eq=False)  # Made once each and compared by identity, which is quick.
+class _Kind:
     bytes_to_choose_from: bytes
     memberships: tuple[bool, ...]
 
@@ -56,15 +59,14 @@ class LinearEngine:
         self._root = tree.root
         self._word = words.pop() if words else None
         self._classes = list(dict.fromkeys(node for node in tree.nodes if isinstance(node, Char)))
-        #: The engines choose differently among empty matches, though they agree on whether there is a match.
-        self.has_exact_spans = not tree.may_be_empty and not any(
-            isinstance(node, Repeat) and node.body_may_be_empty for node in tree.nodes
-        )
+        #: If not, RE2 still agrees with `re` on whether there is a match.
+        self.has_exact_spans = not any(_may_choose_differently(node, tree) for node in tree.nodes)
+        self._unique_kind = cache(_Kind)
         self._kind = lru_cache(16_384)(self._classify)
         self._program = lru_cache(32)(self._compile)
         self._ascii_kinds = [self._kind(chr(code)) for code in range(128)]
-        self._line_end = self._kind("\n")._replace(bytes_to_choose_from=b"\n")
-        self._basic_kinds = frozenset([*self._ascii_kinds, self._line_end])
+        line_end = self._unique_kind(b"\n", self._kind("\n").memberships)
+        self._basic_kinds = frozenset([*self._ascii_kinds, line_end])
         self._ascii_program = self._program(self._basic_kinds)
 
     def spans(self, text: str, start: int) -> Iterator[tuple[int, int]]:
@@ -75,7 +77,8 @@ class LinearEngine:
             program, data = self._transcribe(text)
         if self._last_line_only and text.endswith("\n"):
             data = data[:-1] + b"\n"
-        return (match.span() for match in program.regexp.finditer(data, start))
+        # The RE2 wrapper gives some empty matches twice.
+        return (span for span, _ in groupby(match.span() for match in program.regexp.finditer(data, start)))
 
     def _transcribe(self, text: str) -> tuple[_Program, bytes]:
         data = utf8(text)
@@ -97,7 +100,8 @@ class LinearEngine:
             choice = _WORD_BYTES + _OTHER_BYTES
         else:
             choice = _WORD_BYTES if self._word.compiled.match(character) else _OTHER_BYTES
-        return _Kind(choice, tuple(char.compiled.match(character) is not None for char in self._classes))
+        memberships = tuple([char.compiled.match(character) is not None for char in self._classes])
+        return self._unique_kind(choice, memberships)
 
     def _compile(self, kinds: frozenset[_Kind]) -> _Program:
         import re2
@@ -120,6 +124,13 @@ class LinearEngine:
         except re2.error:
             raise Unsupported from None
         return _Program(regexp, byte_of, bytes(byte_of[kind] for kind in self._ascii_kinds).ljust(256))
+
+
+def _may_choose_differently(node: Node, tree: Tree) -> bool:
+    """`re` leaves a loop after an empty round, and after an empty match it tries for a longer one."""
+    if isinstance(node, Repeat):
+        return node.body_may_be_empty or (tree.may_be_empty and node.mode == "?")
+    return tree.may_be_empty and isinstance(node, Either)
 
 
 def _render(node: Node, members: dict[Char, str]) -> str:

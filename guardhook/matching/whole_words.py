@@ -7,16 +7,12 @@ from functools import lru_cache
 from unicodedata import category
 
 from .folding import INVISIBLE, Folded
+from .words import UNSPACED
 
 #: How many underscores and invisible characters are looked through, to tell `a_b` from Markdown's `_b_`.
 REACH = 8
 
-# Thai, Lao, Myanmar, Khmer, Chinese and Japanese put no space between words. Korean puts none
-# between a word and its particle.
-_UNSPACED = re.compile(
-    "[\u0e00-\u0eff\u1000-\u109f\u1100-\u11ff\u1780-\u17ff\u2e80-\u9fff\uac00-\ud7ff\uf900-\ufaff"
-    "\uff66-\uffdc\U00020000-\U0003ffff]"
-)
+_UNSPACED = re.compile(f"[{UNSPACED}]")
 _WORD_CATEGORIES = frozenset({"Lu", "Ll", "Lt", "Lm", "Lo", "Nd", "Mn", "Mc"})
 
 

@@ -203,7 +203,8 @@ def test_re_is_trusted_only_as_far_as_it_is_quick(source, low, high):
 def short_deadline(monkeypatch):
     monkeypatch.setattr(pattern_module, "DEADLINE_SECONDS", 0.02)
     monkeypatch.setattr(pattern_module, "SECONDS_PER_CHARACTER", 0)
-    monkeypatch.setattr(pattern_module, "SECONDS_PER_STEP", 0)
+    monkeypatch.setattr(pattern_module, "SECONDS_PER_MATCH", 0)
+    monkeypatch.setattr(pattern_module, "SECONDS_PER_CHUNK", 0)
 
 
 @pytest.mark.parametrize("source", [r"(a|aa)+\1(?=b)[bc]", r"a+b|a"])
