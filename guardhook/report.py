@@ -14,7 +14,7 @@ Stage = Literal["output", "input", "background"]
 
 @dataclass(slots=True)
 class Report:
-    """The results of a policy's checks on one reply, and what came of them. True if it `passed`."""
+    """The results of a policy's checks on one reply, and what came of them."""
 
     policy: str
     results: tuple[Result, ...]
@@ -60,9 +60,6 @@ class Report:
     def blocked(self) -> bool:
         """The reply was withheld. Never true in shadow mode."""
         return self.enforced and self.action in ("block", "fallback")
-
-    def __bool__(self) -> bool:
-        return self.passed
 
     def __getitem__(self, key: str | int) -> Result:
         """A result by its check's name, or by position."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import atexit
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache, partial
 from time import monotonic
@@ -21,27 +21,31 @@ def flush(timeout: float = 30.0) -> bool:
 
     Returns false if `timeout` seconds were not enough. Nothing is cancelled: the work goes on.
     """
+    deadline = monotonic() + timeout
+    # Some time is kept back, so that a stuck check doesn't cost the results that did come in.
+    done = finish_background(timeout - min(timeout / 5, 1.0))
+    left = max(0.0, deadline - monotonic())
+    flushes = [partial(provider.force_flush, int(left * 1000)) for provider in installed_providers()]
+    flushes += [partial(hook.flush, left) for hook in list(flushable.values())]
+    return _side_by_side(flushes, left) and done
+
+
+def finish_background(timeout: float) -> bool:
+    """Wait until every background check has run and been reported."""
     from concurrent.futures import wait
 
     deadline = monotonic() + timeout
-
-    def left() -> float:
-        return max(0.0, deadline - monotonic())
-
-    done = not wait(finalizers.deferred.copy(), left()).not_done
+    done = not wait(finalizers.deferred.copy(), timeout).not_done
     if "guardhook.background" in sys.modules:
         from .background import report_finished
         from .worker import worker
 
-        # Some time is kept back, so that a stuck check doesn't cost the results that did come in.
-        done &= worker.drain(left() - min(left() / 5, 1.0))
-        done &= _side_by_side([report_finished], left())
-    flushes = [partial(provider.force_flush, int(left() * 1000)) for provider in installed_providers()]
-    flushes += [partial(hook.flush, left()) for hook in list(flushable.values())]
-    return _side_by_side(list(flushes), left()) and done
+        done &= worker.drain(max(0.0, deadline - monotonic()))
+        done &= _side_by_side([report_finished], deadline - monotonic())
+    return done
 
 
-def _side_by_side(tasks: list[Callable[[], object]], timeout: float) -> bool:
+def _side_by_side(tasks: Sequence[Callable[[], object]], timeout: float) -> bool:
     """Run tasks on threads, since exporters are free to ignore the time-out that they are given."""
     from concurrent.futures import wait
 

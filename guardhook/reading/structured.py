@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import dataclasses
 import json
 from collections.abc import Mapping
@@ -82,10 +83,11 @@ def _rewritten(value: Any, old: Any, new: Any, typed: bool) -> Any:
         )
     if isinstance(value, Mapping):
         entries = zip(value.items(), old.items(), new.items(), strict=True)
-        return {
-            key if old_key == new_key else new_key: _rewritten(item, old_item, new_item, typed)
-            for (key, item), (old_key, old_item), (new_key, new_item) in entries
-        }
+        mapping = copy.copy(value) if isinstance(value, dict) else {}
+        mapping.clear()
+        for (key, item), (old_key, old_item), (new_key, new_item) in entries:
+            mapping[key if old_key == new_key else new_key] = _rewritten(item, old_item, new_item, typed)
+        return mapping
     if isinstance(value, list | tuple | set | frozenset):
         items = [_rewritten(item, a, b, typed) for item, a, b in zip(value, old, new, strict=True)]
         return getattr(type(value), "_make", type(value))(items)

@@ -36,8 +36,8 @@ class ChunkReader:
         try:
             if self._extract is not None:
                 text = self._extract(chunk)
-                if not (text is None or isinstance(text, str)):
-                    raise CheckError("on a stream, extract must give each chunk's text, or None")
+                if not isinstance(text, str):
+                    raise CheckError("on a stream, extract must give each chunk's text, or '' if it has none")
                 transcript.answer(text, (), sealed=True)
             elif isinstance(chunk, str):
                 if self._head is not None:

@@ -1,0 +1,60 @@
+"""Helpers for an application's own tests. They need no OpenTelemetry set-up."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from .hooks import listeners
+from .judgement import Judgement
+from .policy import Checks, Policy, policy_from
+from .reading.values import read
+from .reply import as_reply
+from .report import Report
+from .shutdown import finish_background
+
+EXCERPT_LENGTH = 200
+
+
+@contextmanager
+def capture(timeout: float = 10.0) -> Iterator[list[Report]]:
+    """Collect every report made in this process during the block, on any thread.
+
+    On leaving, it waits up to `timeout` seconds for background checks, so the list is whole.
+    """
+    reports: list[Report] = []
+
+    def listener(report: Report) -> None:
+        reports.append(report)
+
+    finish_background(timeout)  # Or an earlier test's results would land here.
+    listeners.append(listener)
+    try:
+        yield reports
+        if not finish_background(timeout):
+            raise TimeoutError(f"background checks were still running after {timeout} seconds")
+    finally:
+        listeners.remove(listener)
+
+
+def assert_passes(text: Any, /, *evaluators: Policy | Checks, **fields: Any) -> None:
+    """Raise `AssertionError` unless the text, or response, passes the checks or a policy's at every level.
+
+    The message quotes the text, since it is meant for a test's output.
+    """
+    __tracebackhide__ = True
+    policy = policy_from(evaluators, {})
+    origin = read(text, policy.extract)
+    judgement = Judgement(policy, (*policy.observe, *policy.background), origin.subject, fields, origin)
+    if judgement.waiting:
+        judgement.run()
+    report = judgement.report("test")
+    # A test whose every check was skipped has shown nothing.
+    problems = report.failures or ([] if any(report.results) else report.results)
+    if problems:
+        answer = as_reply(origin.subject).text
+        excerpt = repr(answer[:EXCERPT_LENGTH]) + ("…" if len(answer) > EXCERPT_LENGTH else "")
+        lines = [f"  {result.name}: {result.status}: {result.reason}" for result in problems]
+        heading = f"{len(problems)} of {len(report.results)} checks did not pass on {excerpt}"
+        raise AssertionError("\n".join([heading, *lines]))
