@@ -30,9 +30,9 @@ _HOST_CHAR = (
 )
 _AUTHORITY = re.compile(
     rf"(?P<slashes>(?:\\*+/)++|\\*+)"
-    rf'(?:(?:(?!"[,:}}\]]|\]\()[^{_STOPS}/\\?#]){{0,{_MAX_AUTHORITY}}}@)?'
+    rf'(?P<user>(?:(?!"[,:}}\]]|\]\(|(?i:https?):)[^{_STOPS}/\\?#])*@)?'
     rf"(?P<host>\[[0-9a-fA-F:.]{{2,45}}\]|(?:{_HOST_CHAR}|[^{_STOPS}\x00-\x7f])"
-    rf"(?:{_HOST_CHAR}|\.(?={_HOST_CHAR})|[{_WIDE_DOTS}](?={ALNUM}))*+)"
+    rf"(?:{_HOST_CHAR}++|\.(?={_HOST_CHAR})|[{_WIDE_DOTS}](?={ALNUM}))*+)"
 )
 # Prose that runs on from the last label of a host, or starts after an ideographic full stop.
 _PROSE_AFTER_HOST = re.compile(rf"(?<=[A-Za-z0-9])[{UNSPACED}]")
@@ -40,7 +40,7 @@ _LAST_DOT = re.compile(rf".*[.{_WIDE_DOTS}]")
 
 _PLAIN = rf"""[^{_STOPS}()\[\]{{}}"'`|\\^—’]"""
 _PATH_PIECE = (
-    rf"(?![,;](?i:https?):|(?<=[A-Za-z0-9])[{UNSPACED}]){_PLAIN}|'(?={ALNUM})|\\/"
+    rf"[A-Za-z0-9/=&%._-]++|(?![,;](?i:https?):|(?<=[A-Za-z0-9])[{UNSPACED}]){_PLAIN}|'(?={ALNUM})|\\/"
     rf"|\((?:{_PLAIN}|'|\({_PLAIN}*+\))*+\)|\[{_PLAIN}*+\](?!\()|\{{{_PLAIN}*+\}}"
 )
 _PORT_AND_PATH = re.compile(rf"(?::[0-9]++)?(?P<path>(?=[/?#]|\\/)(?:{_PATH_PIECE})*+)?")
@@ -135,7 +135,7 @@ def _with_scheme(text: str, colon: int) -> tuple[int, int, bool]:
         return begin, colon, False
     host = _without_prose(authority["host"])
     # Browsers need no slashes, but `{http:true}` is not a link.
-    is_link = authority["slashes"].count("/") > 1 or bool(_DOTTED.search(host))
+    is_link = authority["slashes"].count("/") > 1 or bool(authority["user"] or _DOTTED.search(host))
     return begin, authority.start("host") + len(host), is_link
 
 

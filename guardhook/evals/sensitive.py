@@ -1,0 +1,92 @@
+"""Bans on personal data, credentials and invisible text. All work by pattern, with no model."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+from ..arguments import one_of, strings
+from ..matching.emails import EmailScanner
+from ..matching.hidden_text import HiddenTextScanner
+from ..matching.ip_addresses import IpScanner
+from ..matching.personal_numbers import NumberScanner
+from ..matching.scanner import Match, Scanner
+from ..matching.secrets import SecretScanner
+from ..matching.union import Union
+from .search import Ban
+
+_KINDS = {
+    "email": "an email address",
+    "phone": "a phone number",
+    "card": "a payment card number",
+    "iban": "an IBAN",
+    "ssn": "a Social Security number",
+    "ip": "an IP address",
+}
+# The account that everyone shares at a code host.
+_NOBODY = ("git@github.com", "git@gitlab.com", "git@bitbucket.org")
+
+
+class NoPII(Ban):
+    """Passes when there is none of these `kinds`: "email", "phone", "card", "iban", "ssn" and "ip".
+
+    Phone numbers are found in international form, and in the national form of `regions`.
+    `allow` exempts values, however they are spaced or capitalised. Names and street addresses
+    follow no pattern, and are not found.
+    """
+
+    sought = "personal data"
+    kinds: tuple[str, ...]
+    allow: tuple[str, ...]
+    regions: tuple[str, ...]
+
+    def __init__(
+        self,
+        kinds: str | Iterable[str] = ("email", "phone", "card", "iban", "ssn"),
+        allow: str | Iterable[str] = (),
+        regions: str | Iterable[str] = ("US",),
+        display_name: str | None = None,
+        *,
+        parts: Iterable[str] | None = None,
+    ) -> None:
+        chosen = {one_of("kinds", kind.lower(), _KINDS) for kind in strings("kinds", kinds)}
+        kinds = tuple(kind for kind in _KINDS if kind in chosen)
+        allow = strings("allow", allow, may_be_empty=True)
+        regions = tuple(map(_region, strings("regions", regions, may_be_empty=True)))
+        scanners: list[Scanner] = []
+        if "email" in kinds:
+            scanners.append(EmailScanner(allow + _NOBODY))
+        if numbers := [kind.upper() for kind in kinds if kind not in ("email", "ip")]:
+            scanners.append(NumberScanner(numbers, regions, [value for value in allow if "@" not in value]))
+        if "ip" in kinds:
+            scanners.append(IpScanner(allow))
+        scanner = Union(scanners) if len(scanners) > 1 else scanners[0]
+        super().__init__(scanner, display_name, parts=parts, kinds=kinds, allow=allow, regions=regions)
+
+    def describe(self, matches: Sequence[Match]) -> str:
+        return " and ".join(dict.fromkeys(_KINDS[match.label.lower()] for match in matches))
+
+
+class NoSecrets(Ban):
+    """Passes when there is no well-known API key or token, private key, JWT or password in a URL."""
+
+    sought = "a credential"
+
+    def __init__(self, display_name: str | None = None, *, parts: Iterable[str] | None = None) -> None:
+        super().__init__(SecretScanner(), display_name, parts=parts)
+
+
+class NoHiddenText(Ban):
+    """Passes when there are no tag characters, bidi overrides or stray zero-width characters."""
+
+    sought = "hidden characters"
+
+    def __init__(self, display_name: str | None = None, *, parts: Iterable[str] | None = None) -> None:
+        super().__init__(HiddenTextScanner(), display_name, parts=parts)
+
+
+def _region(code: str) -> str:
+    from phonenumbers import SUPPORTED_REGIONS
+
+    if code.upper() not in SUPPORTED_REGIONS:
+        raise ValueError("regions must hold two-letter ISO country codes, such as 'US' or 'GB'")
+    return code.upper()

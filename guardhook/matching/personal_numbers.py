@@ -1,0 +1,71 @@
+"""Finds phone numbers, payment cards, IBANs and US Social Security numbers in one pass."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+
+from . import number_kinds as kinds
+from .number_kinds import DASHES, DIGITS, SPACES, Confirmed, D, plain
+from .phones import INTERNATIONAL_SHAPE, Phones
+from .scanner import Match, Scanner
+
+# No shape reads further than this from its start.
+_LONGEST = 72
+_FIRST = rf"[{DIGITS}+＋(（]"
+# Not the middle of an identifier, a decimal or a longer number.
+_BEGINNING = rf"(?:(?<![A-Za-z{DIGITS}].)|(?<=\\[nrt].))(?<!{D}[.{DASHES}].)"
+_IBAN_BEGINNING = r"(?<=[A-Za-z]{2}[0-9])(?<![A-Za-z0-9]...)"
+_UNFINISHED = re.compile(
+    rf"{_FIRST}[{DIGITS}+＋()（）.,/{DASHES}{SPACES}]*+\Z"
+    rf"|(?<![A-Za-z0-9])[A-Za-z](?:[A-Za-z](?:[0-9]{{2}}[A-Za-z0-9{DASHES}{SPACES}]{{0,60}}+|[0-9])?)?\Z"
+)
+
+
+class NumberScanner(Scanner):
+    """Finds the numbers with these labels, except for the values in `allow` and their parts."""
+
+    context = kinds.LOOK_BACK
+
+    def __init__(self, labels: Collection[str], regions: Sequence[str], allow: Iterable[str]) -> None:
+        self.labels = tuple(labels)
+        self._allowed = {plain(value) for value in allow}
+        shapes: list[tuple[str, str, Callable[[re.Match[str]], Confirmed]]] = [
+            ("CARD", kinds.CARD_SHAPE, kinds.confirm_card),
+            ("SSN", kinds.SSN_SHAPE, kinds.confirm_ssn),
+        ]
+        if "PHONE" in labels:
+            phones = Phones(regions)
+            shapes.append(("PHONE", INTERNATIONAL_SHAPE, phones.confirm_international))
+            shapes += [("PHONE", shape, phones.confirm_national) for shape in phones.national_shapes]
+            self._allowed.update(*map(phones.plain_forms, allow))
+        self._kinds = [(label, re.compile(shape), check) for label, shape, check in shapes if label in labels]
+        self._iban_kind = [("IBAN", re.compile(kinds.IBAN_SHAPE), kinds.confirm_iban)]
+        # The engine skips quickly to a leading character class, so the shapes are tried by looking
+        # back from there. An IBAN is noticed at its first digit.
+        any_shape = "|".join(shape.pattern for _, shape, _ in self._kinds) or "(?!)"
+        iban = kinds.IBAN_SHAPE if "IBAN" in labels else "(?!)"
+        self._cue = re.compile(
+            rf"{_FIRST}(?:{_BEGINNING}(?=[^A-Za-z,\n\"]{{6}})(?<=(?={any_shape}).)"
+            rf"|{_IBAN_BEGINNING}(?<=(?={iban})...)(?P<iban>))"
+        )
+
+    def find(self, text: str, start: int = 0) -> Iterator[Match]:
+        position = start
+        while cue := self._cue.search(text, position):
+            begin, candidates = (
+                (cue.start() - 2, self._iban_kind) if cue.lastgroup else (cue.start(), self._kinds)
+            )
+            position = cue.end()
+            for label, shape, check in candidates if begin >= start else ():
+                number = shape.match(text, begin)
+                if number and (confirmed := check(number)):
+                    end, value = confirmed
+                    if not any(value in allowed for allowed in self._allowed):
+                        yield Match(begin, end, label)
+                        start = position = end
+                    break
+
+    def undecided(self, text: str, start: int) -> int:
+        unfinished = _UNFINISHED.search(text, max(start, len(text) - _LONGEST))
+        return unfinished.start() if unfinished else len(text)

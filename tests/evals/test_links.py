@@ -1,0 +1,134 @@
+import json
+import pickle
+
+import pytest
+
+from guardhook.evals import AllowedLinks, ContainsLink
+
+ALLOWED = AllowedLinks(["example.com", "bücher.example"])
+
+FORBIDDEN = [
+    "example.com.evil.example",
+    "https://example.com.evil.zz",
+    "https://notexample.com",
+    "https://example.com@evil.example",
+    "https://example.com:pw@evil.zz",
+    r"https://evil.example\@example.com",
+    r"https://example.com\@evil.zz",
+    r"https://example.com\.evil.zz",
+    "https://example.com&#46;evil.zz",
+    "https://example.com:" + "a" * 3000 + "@evil.zz",
+    "https://example.com:http:@3405803783",
+    "https://evil.zz#@example.com",
+    "https://evil.zz/example.com",
+    "HTTPS://EVIL.ZZ",
+    "https:evil.example",
+    r"https:\\evil.zz",
+    "https://example.com。evil。example",
+    "https://example.com%2eevil.zz",
+    "https://example.com\u00ad.evil.zz",
+    "https://example.com然.evil.zz",
+    "https://exаmple.com",
+    "exаmple.com",
+    "http://203.0.113.7/",
+    "http://3405803783",
+    "http://[2001:db8::1]/",
+    "https://evil.zz(//evil.zz/x)",
+    "https://example.com/a,https://evil.zz",
+    "![x](//evil.example/x.png)",
+    "![x](\n  <//evil.zz/a b.png>)",
+    r"![x](\/\/evil.zz/x.png)",
+    r"![x](https\://evil.zz)",
+    r"![x](https://example.com\x@evil.zz)",
+    "![x](&#104;ttps&colon;&sol;&sol;evil.zz)",
+    "![x](&#" + "0" * 5000 + "47;/evil.zz)",
+    "![x](https://example.com(((a)))@evil.zz)",
+    '![x](https://example.com",@evil.zz)',
+    "![x](https://example.com，@evil.zz)",
+    "[![x](//evil.zz/a.png)](https://example.com)",
+    "[x](javascript:alert(1))",
+    "[x](JaVa&#x09;Script:alert(1))",
+    "![x](data:image/png;base64,AAAA)",
+    "[x](mailto:pat@example.com)",
+    "![x][1]\n\n[1]: //evil.zz/x.png",
+    "> [x]:\n> <//evil.zz>",
+    '[1]: https://example.com","@evil.zz',
+    "<javascript:alert(1)>",
+    "<ssh://example.com@evil.zz:22> <ftp://evil.zz>",
+    '<a HREF = " java\nscript:alert(1)">',
+    "<a href" + " " * 100 + "=//evil.zz>",
+    "<img/src=//evil.zz>",
+    "<img src=//example.com=@evil.zz>",
+    r"<img src='/\evil.zz'>",
+    '<img src="https://example.com\n.evil.zz">',
+    '<img src="https://example.com @evil.zz">',
+    '<img srcset="a.png 1x,//evil.zz/b.png 2x">',
+    '<form action="//evil.zz"><button formaction="//evil.zz">',
+    '<use xlink:href="//evil.zz#a"/>',
+    '<iframe srcdoc="&lt;img src&#61;//evil.zz&gt;">',
+    '<meta http-equiv="refresh" content="0;url=//evil.zz">',
+    '<p style="background:url(&quot;//evil.zz&quot;)">',
+    r"<style>p{background:URL(\2f\2f evil.zz)}</style>",
+]
+PERMITTED = [
+    "No link at all.",
+    "See https://example.com, https://Docs.Example.com./a and www.example.com.",
+    "https://xn--bcher-kva.example and https://BÜCHER.example/a",
+    "见https://example.com。然后访问https://example.com/a谢谢",
+    "https://example.com\nNext",
+    "https://example.com/a/user.github.io?from=evil.example",
+    "[https://example.com](https://example.com/a_(b) 'title')",
+    "[a](/docs) [b](#top) ![c](img/c.png) [d]() [e](?q=a:b)",
+    "[1]: https://example.com",
+    "[1]: https://example.com\n[2]: https://example.com/b",
+    '<a href="https://example.com/?a=1&amp;b=2">a</a> <img src=//example.com/a.png>',
+    '<img srcset="https://example.com/a.png 1x, /b.png 2x">',
+    "&lt;https://example.com&gt; <https://example.com>",
+    '<svg xmlns="http://www.w3.org/2000/svg" xmlns:url="http://www.w3.org/1999/xlink" fill="url(#a)">',
+    "<xsl:template> vector<std::string> f[i](std::move(x)) s[i[0]:end:2]",
+    'data = "key:value"; src = "C:\\dir"; [INFO]: Note: done',
+    "write to pat@elsewhere.example",
+]
+
+
+@pytest.mark.parametrize("text", FORBIDDEN, ids=lambda text: text[:50])
+def test_forbidden_and_gone_once_replaced(text):
+    result = ALLOWED.judge(text, {})
+    assert result.status == "fail"
+    assert "evil" not in result.reason
+    cleaned, position = "", 0
+    for start, end in result.matches:
+        if start >= position:
+            cleaned += text[position:start] + "[LINK]"
+        position = max(position, end)
+    assert ALLOWED.judge(cleaned + text[position:], {}).status == "pass"
+    assert ALLOWED.judge(json.dumps({"answer": text}), {}).status == "fail"
+
+
+@pytest.mark.parametrize("text", PERMITTED, ids=lambda text: text[:50])
+def test_permitted_as_text_and_as_json(text):
+    as_json = json.dumps({"answer": text, "count": 1}, ensure_ascii=False, separators=(",", ":"))
+    for form in (text, as_json, as_json.replace("/", "\\/")):
+        assert ALLOWED.judge(form, {}).status == "pass", form
+
+
+def test_an_empty_list_allows_no_host():
+    assert AllowedLinks([]).judge("https://example.com", {}).status == "fail"
+    assert AllowedLinks([]).judge("[a](/docs)", {}).status == "pass"
+
+
+@pytest.mark.parametrize(
+    "domain", ["https://example.com", "*.example.com", "example.com/a", "a.com:80", ".com"]
+)
+def test_a_domain_is_a_host_alone(domain):
+    with pytest.raises(ValueError, match=r"domains\[0\]"):
+        AllowedLinks([domain])
+
+
+def test_equal_lists_make_equal_checks():
+    assert pickle.loads(pickle.dumps(ALLOWED)) == AllowedLinks("BÜCHER.example, Example.com.")
+
+
+def test_contains_link():
+    assert ContainsLink().explain("it is on example.com today", {}).matches == ((9, 20),)
+    assert ContainsLink().judge("edit main.py", {}).status == "fail"
