@@ -10,7 +10,6 @@ from guardhook.evals import (
     ContainsAny,
     ContainsNone,
     Evaluator,
-    JsonSchema,
     StartsWith,
 )
 from guardhook.evals.search import Ban
@@ -24,6 +23,16 @@ class Fixed(Evaluator):
 
     def check(self, text, fields):
         return Result(self.name, self.status, "as told")
+
+
+class HasType(Fixed):
+    """Reads the row's field and not the reply, as the JSON validators can."""
+
+    def __init__(self, kind):
+        Evaluator.__init__(self, kind=kind)
+
+    def check_reply(self, reply, fields):
+        return self.passed if isinstance(fields["actual_json"], self.kind) else self.fail("another type")
 
 
 PASS, FAIL, ERROR, SKIP = map(Fixed, ["pass", "fail", "error", "skipped"])
@@ -146,8 +155,8 @@ def test_bad_members(members, error):
 
 
 @pytest.mark.parametrize(("value", "status"), [({"a": 1}, "pass"), ([1], "fail")])
-def test_json_validators_need_only_actual_json(value, status):
-    is_object = JsonSchema({"type": "object"})
-    for check in (AllOf(is_object), AnyOf(is_object), ~JsonSchema({"type": "array"})):
+def test_members_may_need_only_the_fields(value, status):
+    is_object = HasType(dict)
+    for check in (AllOf(is_object), AnyOf(is_object), ~HasType(list)):
         assert check.judge(Reply(problem="the row has no text"), {"actual_json": value}).status == status
     assert (~StartsWith("a")).judge(Reply(problem="the row has no text"), {}).status == "error"
