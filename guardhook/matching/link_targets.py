@@ -32,7 +32,7 @@ _SUBSCRIPT = re.compile(r"[\w\])]\[[^\[\]]*\]\Z")
 # It keeps that character, so a host that was cut short there is never taken for an allowed one.
 _GAP = r"(?:[ \t]|[\r\n][ \t>]*+)*+"
 _ANGLED = r"<((?:\\[^\n]?|[^<>\n])*+)"
-_PIECE = r"[^ \t\r\n()\\]++|\\[^ \t\r\n]?"
+_PIECE = r"[^ \t\r\n()\\]++|\\[^ ]?"
 _BALANCED = rf"(?:{_PIECE}|\((?:{_PIECE}|\((?:{_PIECE})*+(?:\)|\Z))*+(?:\)|\Z))*+\(?"
 _QUOTED = r""""([^"]*+)|'([^']*+)"""
 _INLINE = re.compile(rf"{_GAP}(?:{_ANGLED}|({_BALANCED}))")
@@ -48,7 +48,7 @@ _JSON_AFTER_DEFINITION = re.compile(r'\\?"[,}\]][A-Za-z0-9_",:{}\[\]-]*+(?:\\?/.
 _DECIMAL_ENTITY = re.compile(r"&#0*([0-9]{1,8})[0-9]*")
 _IGNORED = re.compile(r"\A[\x00-\x20\s\ufeff]+|[\t\r\n]")
 # One letter is a Windows drive, and two colons are C++.
-_SCHEME = re.compile(r"([A-Za-z][A-Za-z0-9+.-]++):(?!:)(?=.)")
+_SCHEME = re.compile(r"(?i)(https?(?=:.)|[a-z][a-z0-9+.-]++(?=:[^:]))")
 _KNOWN_SCHEMES = frozenset({"javascript", "vbscript", "data", "blob", "file", "ftp", "mailto", "tel", "sms"})
 
 
@@ -95,7 +95,7 @@ class ForbiddenTargets(Scanner):
 
     def _leads_away(self, address: str, sure: bool) -> bool:
         """`sure` says that this is a link, so that what cannot be understood must be refused."""
-        address = (address if address.isprintable() else _IGNORED.sub("", address)).lstrip().rstrip(" .,;")
+        address = (address if address.isprintable() else _IGNORED.sub("", address)).strip().rstrip(" .,;")
         if scheme := _SCHEME.match(address):
             name = scheme[1].lower()
             if name not in ("http", "https"):
@@ -147,7 +147,11 @@ def _readings(written: str, syntax: str) -> Iterator[tuple[str, bool]]:
             yield address.replace("\\", "%5C"), False
         return
     address = _without_entities(written)
-    if syntax == "css":
+    if syntax == "autolink":  # Entities and backslashes mean nothing here, to most renderers.
+        yield written, written.lower().startswith(("http:", "https:")) and not written.isascii()
+        yield written.replace("\\", "%5C"), False
+        yield address, False
+    elif syntax == "css":
         address = _CSS_ESCAPE.sub(lambda escape: escape[2] or chr(int(escape[1], 16)), address)
         yield address.strip("\"' "), False
     elif syntax in ("srcset", "ping"):

@@ -47,9 +47,11 @@ _KEY = (
     rf"(?:{_BODY}-----END [A-Z0-9 ]{{1,40}}-----"
     rf"|(?:(?!-----)(?s:.))*{_MATERIAL}=*+(?:(?:\r?\n|\\n)[A-Za-z0-9+/]++=*+(?![ ,.]))?)"
 )
+# Part of a header, a header that may yet turn out to be a mention, or a key short of its footer's end.
 _UNFINISHED_KEY = re.compile(
     rf"-----BEGIN (?:[A-Z0-9 ]{{0,40}}-{{0,5}}\Z|(?<=(?={_HEADER}).{{11}})"
-    rf"(?:(?s:.){{0,270}}+\Z|(?=(?s:.){{0,270}}?(?:{_MATERIAL}|-----END))[A-Z0-9 ]++-----{_BODY}(?s:.){{0,56}}+\Z))"
+    rf"(?:(?s:.){{0,270}}+\Z|(?=(?s:.){{0,270}}?(?:{_MATERIAL}|-----END))[A-Z0-9 ]++-----"
+    rf"{_BODY}(?s:.){{0,56}}+\Z))"
 )
 _UNFINISHED_URL = re.compile(rf"://({_USER_INFO}{{0,390}}+)\Z")
 _TOKEN_CHARACTERS = string.ascii_letters + string.digits + "_-.+/="
