@@ -44,11 +44,11 @@ def read(
     """Read a whole value. One that cannot be read gives a `Reply` with a `problem`."""
     try:
         if extract is not None and format is None:
-            return Origin(_sealed(read(extract(value)).subject))
+            return Origin(sealed(read(extract(value)).subject))
         if isinstance(value, str):
             return Origin(read_text(value))
         if isinstance(value, Reply):
-            return Origin(_sealed(value))
+            return Origin(sealed(value))
         format = format or integrations().format_of(value)
         if format is not None:
             transcript = Transcript()
@@ -77,7 +77,7 @@ def cannot_read(value: Any) -> str:
     return f"cannot read {name} as a reply: pass extract=, a function that gives its text"
 
 
-def _sealed(subject: Subject) -> Reply:
+def sealed(subject: Subject) -> Reply:
     """guardhook does not know where this text sits in the caller's value, so it cannot redact it."""
     from dataclasses import replace
 

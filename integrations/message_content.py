@@ -1,0 +1,119 @@
+"""Finding the text in a message's content. What is not known to be machinery or media is read."""
+
+from __future__ import annotations
+
+import base64
+import dataclasses
+from collections.abc import Iterator, Mapping
+from enum import Enum
+from typing import Any
+
+from guardhook.reading.payload import Path
+from guardhook.reading.values import sealed
+from guardhook.reply import Reply
+
+Contents = Iterator[tuple[Path, Any]]
+
+
+def _spellings(names: str) -> frozenset[str]:
+    """Gemini's and Bedrock's keys come in snake case or in camel case."""
+    snake = names.split()
+    camel = [name[0] + name.title().replace("_", "")[1:] for name in snake]
+    return frozenset(snake + camel)
+
+
+MEDIA_TYPES = _spellings(
+    "audio audio_url computer_screenshot image image_url input_audio input_image input_video video video_url"
+)
+TEXT_TYPES = frozenset({"text", "input_text"})
+_MEDIA_KEYS = MEDIA_TYPES | _spellings("images file_data file_url file_uri s3_location uri url")
+_MACHINERY_KEYS = _spellings(
+    "type role id name status index phase detail format filename display_name mime_type media_type "
+    "source_type call_id file_id tool_call_id tool_use_id tool_name server_name approval_request_id caller "
+    "namespace signature thought_signature encrypted_content encrypted_index cache_control cache_point "
+    "prompt_cache_breakpoint citations qualifiers scheduling resolution media_resolution processing "
+    "video_metadata acknowledged_safety_checks additional_kwargs response_metadata artifact"
+)
+TOOL_RESULT_KEYS = _spellings("tool_result function_response tool_response code_execution_result")
+# The keys that mark a block in the spellings whose blocks have no `type`.
+_BLOCK_KEYS = TOOL_RESULT_KEYS | _spellings(
+    "text json image video audio document guard_content cache_point inline_data file_data search_result"
+)
+# A dict under one of these is the application's own data, where no key is machinery.
+_DATA_KEYS = frozenset({"json", "response", "result", "output", "content"})
+_TEXT_FORMATS = frozenset({"txt", "md", "csv", "html"})
+
+
+def fields_of(value: Any) -> dict[str, Any] | None:
+    """The fields that are set in a dict or a record. `None` for any other value."""
+    if isinstance(value, dict):
+        items: Any = value.items()
+    elif isinstance(value, type):
+        return None
+    elif hasattr(value, "model_dump"):
+        items = {**vars(value), **(value.model_extra or {})}.items()
+    elif dataclasses.is_dataclass(value):
+        items = ((field.name, getattr(value, field.name)) for field in dataclasses.fields(value))
+    elif hasattr(value, "role") and hasattr(value, "__dict__"):
+        items = vars(value).items()
+    else:
+        return None
+    return {key: item for key, item in items if item is not None}
+
+
+def word(value: Any) -> str:
+    """A role or a type in lower case, or "" if it is not a word."""
+    value = value.value if isinstance(value, Enum) else value
+    return value.lower() if isinstance(value, str) else ""
+
+
+def contents_in(value: Any, path: Path) -> Contents:
+    """Each text and structured value in a string, a block or a list of blocks."""
+    if isinstance(value, str):
+        if not isinstance(value, Enum):
+            yield path, value
+    elif isinstance(value, list | tuple):
+        for index, item in enumerate(value):
+            yield from contents_in(item, (*path, index))
+    elif (fields := fields_of(value)) is not None:
+        if "type" in fields or not _BLOCK_KEYS.isdisjoint(fields):
+            yield from contents_of_fields(fields, path)
+        elif fields:
+            yield path, value
+    elif isinstance(value, Mapping | set | frozenset):
+        yield path, value
+    elif isinstance(value, Iterator):
+        yield path, Reply(problem="a message holds an iterator, which reading would use up: pass a list")
+
+
+def contents_of_fields(fields: Mapping[str, Any], path: Path) -> Contents:
+    """The same for the fields of a message or a block."""
+    kind = word(fields.get("type"))
+    if kind in MEDIA_TYPES:
+        return
+    media_type = word(fields.get("mime_type") or fields.get("mimeType") or fields.get("media_type"))
+    for key, value in fields.items():
+        here = (*path, key)
+        if key in ("data", "base64") and (media_type or kind == "base64") and kind != "text":
+            yield from _document(value, media_type, here)
+        elif key == "file_data" and isinstance(value, str):
+            header, _, data = value.partition(";base64,")
+            yield from _document(data, header.removeprefix("data:"), here)
+        elif key == "source" and "format" in fields and "bytes" in (source := fields_of(value) or {}):
+            is_text = fields["format"] in _TEXT_FORMATS
+            yield from _document(source["bytes"], "text/plain" if is_text else "", here)
+        elif key in _MACHINERY_KEYS or key in _MEDIA_KEYS:
+            continue
+        elif (inner := fields_of(value)) is None:
+            yield from contents_in(value, here)
+        elif key in _DATA_KEYS and word(inner.get("type")) not in MEDIA_TYPES | TEXT_TYPES:
+            yield here, value
+        else:
+            yield from contents_of_fields(inner, here)
+
+
+def _document(data: Any, media_type: str, path: Path) -> Contents:
+    """A text document sent as bytes or base64. It is read, but cannot be redacted."""
+    if media_type.startswith("text/") or media_type.endswith(("/json", "/xml")):
+        raw = base64.urlsafe_b64decode(data + "==") if isinstance(data, str) else data
+        yield path, sealed(str(raw, "utf-8", "replace"))
