@@ -7,6 +7,7 @@ from .report import GuardError, Report, last_report
 from .result import Result
 from .settings import configure
 from .shutdown import flush
+from .telemetry.setup import setup_tracing
 from .wrapping import UncheckedRouteError, wrap
 
 __all__ = [
@@ -22,5 +23,6 @@ __all__ = [
     "evaluate",
     "flush",
     "last_report",
+    "setup_tracing",
     "wrap",
 ]

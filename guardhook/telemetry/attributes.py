@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 from ..evals.base import WORST_FIRST
-from ..report import Report
+from ..report import Report, Stage
 from . import names
 
 MAX_REASON_LENGTH = 1_000
-DEFAULT_ATTRIBUTE_LIMIT = 128
-# Left free for what the application or a span processor adds.
-SPARE_ATTRIBUTES = 8
+MAX_NAME_LENGTH = 200
+_GRAVITY = {"allow": 0, "redact": 1, "block": 2, "fallback": 2}
 
 
 def exportable(text: str, limit: int = MAX_REASON_LENGTH) -> str:
@@ -23,42 +22,75 @@ def exportable(text: str, limit: int = MAX_REASON_LENGTH) -> str:
     return text if text.isascii() else text.encode(errors="replace").decode()
 
 
-def attributes_for(reports: Sequence[Report], span: Any = None) -> dict[str, Any]:
-    """The attributes for a call's input report, its reply's report, or both in that order."""
-    last = reports[-1]
+def printable(text: str) -> str:
+    """With escapes for whatever could move the cursor, start a line or reorder the text."""
+    if text.isprintable():
+        return text
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+
+
+def check_name(name: str, stage: Stage) -> str:
+    """What a check is called where the input's and the reply's checks stand in one list."""
+    return (names.INPUT_PREFIX if stage == "input" else "") + exportable(name, MAX_NAME_LENGTH)
+
+
+def attributes_for(reports: Sequence[Report], room: int) -> dict[str, Any]:
+    """The attributes for a call's input report, its reply's report, or both in that order.
+
+    The summary is always whole. The checks get what it leaves of `room` attributes.
+    """
     attributes: dict[str, Any] = {}
     failed = []
     for report in reports:
-        is_input = report.stage == "input"
-        prefix = names.INPUT_EVAL_PREFIX if is_input else names.EVAL_PREFIX
         for result in report.results:
-            key = prefix + result.name
-            attributes[key + ".status"] = result.status
+            status, reason, score = _keys(result.name, report.stage)
+            attributes[status] = result.status
             if result.reason:
-                attributes[key + ".reason"] = exportable(result.reason)
+                attributes[reason] = exportable(result.reason)
             if result.score is not None:
-                attributes[key + ".score"] = result.score
+                attributes[score] = float(result.score)
             if result.status in ("fail", "error"):
-                failed.append(names.INPUT_PREFIX + result.name if is_input else result.name)
-    summary = _summary(reports[0], last)
+                failed.append(check_name(result.name, report.stage))
+    summary = _summary(reports[0], reports[-1])
     summary[names.PASSED] = not failed
     if failed:
         summary[names.FAILED] = failed
-    if len(attributes) > SPARE_ATTRIBUTES:
-        room = _limit() - SPARE_ATTRIBUTES - len(summary) - len(getattr(span, "attributes", None) or ())
-        if len(attributes) > room:
-            summary[names.OMITTED] = len(attributes) - max(room, 0)
-            attributes = _most_telling(attributes, max(room, 0))
+    if len(attributes) + len(summary) > room:
+        kept = _most_telling(attributes, max(room - len(summary) - 1, 0))
+        summary[names.OMITTED] = len(attributes) - len(kept)
+        attributes = kept
     return summary | attributes
 
 
+def verdicts_in(attributes: Mapping[str, Any]) -> Iterator[tuple[str, str, str]]:
+    """Each check's name, status and reason, read back from a span's attributes."""
+    for key, status in attributes.items():
+        check, _, detail = key.rpartition(".")
+        for prefix, label in ((names.EVAL_PREFIX, ""), (names.INPUT_EVAL_PREFIX, names.INPUT_PREFIX)):
+            if detail == "status" and check.startswith(prefix):
+                yield label + check.removeprefix(prefix), status, attributes.get(check + ".reason", "")
+
+
+@lru_cache(maxsize=4096)
+def _keys(name: str, stage: Stage) -> tuple[str, str, str]:
+    prefix = names.INPUT_EVAL_PREFIX if stage == "input" else names.EVAL_PREFIX
+    key = prefix + exportable(name, MAX_NAME_LENGTH)
+    return key + ".status", key + ".reason", key + ".score"
+
+
+def deciding_report(first: Report, last: Report) -> Report:
+    """Of a call's reports on its input and its reply, the one whose action stands for the call."""
+    return first if _GRAVITY[first.action] > _GRAVITY[last.action] else last
+
+
 def _summary(first: Report, last: Report) -> dict[str, Any]:
-    summary: dict[str, Any] = {names.ACTION: first.action if last.action == "allow" else last.action}
+    deciding = deciding_report(first, last)
+    summary: dict[str, Any] = {names.ACTION: deciding.action}
     if first.stage == "input":
         summary[names.INPUT_ACTION] = first.action
         if first.message_index is not None:
             summary[names.INPUT_MESSAGE_INDEX] = first.message_index
-    if not (first if last.action == "allow" and first.action != "allow" else last).enforced:
+    if not deciding.enforced:
         summary[names.ENFORCED] = False
     if not last.complete:
         summary[names.INCOMPLETE] = True
@@ -87,8 +119,3 @@ def _most_telling(attributes: dict[str, Any], room: int) -> dict[str, Any]:
         return WORST_FIRST[attributes[check + ".status"]] > WORST_FIRST["error"], detail != "status"
 
     return {key: attributes[key] for key in sorted(attributes, key=rank)[:room]}
-
-
-def _limit() -> int:
-    limit = os.environ.get("OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT") or os.environ.get("OTEL_ATTRIBUTE_COUNT_LIMIT")
-    return int(limit) if limit and limit.isdigit() else DEFAULT_ATTRIBUTE_LIMIT

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from ..judgement import Judgement
@@ -31,8 +32,9 @@ def capture(call: Call, report: Report, judgements: Sequence[Judgement]) -> None
         calls = [f"{tool.name}({tool.arguments})" for tool in reply.tool_calls]
         return exportable(reply.text or "\n".join(calls), MAX_CONTENT_LENGTH) or None
 
-    if (prompt := call.prompt()) is not None:
-        report.prompt = recordable(read_text(prompt))
+    with suppress(Exception):  # Reading the application's arguments must not harm its call.
+        if (prompt := call.prompt()) is not None:
+            report.prompt = recordable(read_text(prompt))
     # A stream that was cut short may end in the first half of something that would have been redacted.
     if report.stage == "output" and (report.complete or not bans):
         report.content = recordable(judgements[0].original)

@@ -16,11 +16,22 @@ METRICS = "opentelemetry.metrics._internal"
 LOGS = "opentelemetry.logs._internal"
 LOGS_BEFORE_1_46 = "opentelemetry._logs._internal"
 
+
+def logs_module(template: str) -> Any:
+    """Import a module of the logs API or SDK. Its name has `logs` at `{}`, or `_logs` before 1.46."""
+    try:
+        return import_module(template.format("logs"))
+    except ModuleNotFoundError:
+        return import_module(template.format("_logs"))
+
+
 # The API loads a provider that the environment names when it is first asked for it.
 if "OTEL_PYTHON_TRACER_PROVIDER" in os.environ:
     import_module(TRACE).get_tracer_provider()
 if "OTEL_PYTHON_METER_PROVIDER" in os.environ:
     import_module(METRICS).get_meter_provider()
+if "OTEL_PYTHON_LOGGER_PROVIDER" in os.environ:
+    logs_module("opentelemetry.{}").get_logger_provider()
 
 
 def tracer_provider() -> Any:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import lru_cache
+from math import isfinite
 from time import time_ns
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -10,7 +11,7 @@ from ..log import warn_once
 from ..report import Report
 from ..result import Result
 from . import names
-from .attributes import exportable
+from .attributes import MAX_NAME_LENGTH, deciding_report, exportable
 from .providers import logger_provider, meter_provider
 
 if TYPE_CHECKING:
@@ -42,6 +43,7 @@ def count_dropped(source: str, count: int = 1, **labels: str) -> None:
     """Count results that were given up: by the background queue, or by a hook."""
     try:
         if (meters := meter_provider()) is not None:
+            labels = {key: exportable(value) for key, value in labels.items()}
             _instruments(meters).dropped.add(count, {"source": source, **labels})
     except Exception as error:
         warn_once(f"counting dropped results raised {type(error).__name__}")
@@ -49,18 +51,20 @@ def count_dropped(source: str, count: int = 1, **labels: str) -> None:
 
 def score_of(result: Result) -> float | None:
     """The result's own score, else 1 for a pass and 0 for a failure."""
-    return {"pass": 1.0, "fail": 0.0}.get(result.status) if result.score is None else result.score
+    if result.score is not None and isfinite(result.score):
+        return float(result.score)
+    return {"pass": 1.0, "fail": 0.0}.get(result.status)
 
 
 def _measure(instruments: _Instruments, report: Report, context: Any) -> None:
     policy = exportable(report.policy)
     for result in report.results:
-        labels = {"policy": policy, "check": result.name, "status": result.status, "stage": report.stage}
+        check = exportable(result.name, MAX_NAME_LENGTH)
+        labels = {"policy": policy, "check": check, "status": result.status, "stage": report.stage}
         instruments.evaluations.add(1, labels, context)
     instruments.duration.record(report.duration, {"policy": policy, "stage": report.stage}, context)
     if (report.stage == "output" and not report.retried) or (report.stage == "input" and report.blocked):
-        deciding = report.input if report.input is not None and report.action == "allow" else report
-        deciding = report if deciding.action == "allow" else deciding
+        deciding = deciding_report(report if report.input is None else report.input, report)
         outcome = {"policy": policy, "action": deciding.action, "enforced": deciding.enforced}
         instruments.calls.add(1, outcome, context)
 
@@ -71,14 +75,15 @@ def _log(logger: Any, report: Report, context: Any) -> None:
         shared[names.RESPONSE_ID] = exportable(report.response_id)
     now = time_ns()
     for result in report.results:
-        attributes = {names.EVENT_CHECK: result.name, names.EVENT_LABEL: result.status, **shared}
+        check = exportable(result.name, MAX_NAME_LENGTH)
+        attributes = {names.EVENT_CHECK: check, names.EVENT_LABEL: result.status, **shared}
         if (score := score_of(result)) is not None:
             attributes[names.EVENT_SCORE] = score
         if result.reason:
             attributes[names.EVENT_REASON] = exportable(result.reason)
         if result.status == "error":
             attributes[names.ERROR_TYPE] = "_OTHER"
-        body = f"{result.name}: {result.status}"
+        body = f"{check}: {result.status}"
         logger.emit(event_name=names.EVENT, timestamp=now, context=context, body=body, attributes=attributes)
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from functools import lru_cache
-from sys import modules
+from sys import maxsize, modules
 from time import time_ns
 from typing import TYPE_CHECKING, Any
 
@@ -15,6 +15,10 @@ from .providers import TRACE, tracer_provider
 
 if TYPE_CHECKING:
     from ..policy import Policy
+
+DEFAULT_ATTRIBUTE_LIMIT = 128
+# Left free for `error.type`, and for what a span processor adds as the span ends.
+SPARE_ATTRIBUTES = 4
 
 
 def start_span(name: str, policy: Policy) -> CallSpan | None:
@@ -33,6 +37,14 @@ def start_span(name: str, policy: Policy) -> CallSpan | None:
 @lru_cache(maxsize=1)
 def _tracer(provider: Any) -> Any:
     return provider.get_tracer(names.SCOPE)
+
+
+def _room_on(span: Any) -> int:
+    """How many more attributes the span takes. Only a private field of the SDK's span tells."""
+    limit = getattr(getattr(span, "_limits", None), "max_span_attributes", DEFAULT_ATTRIBUTE_LIMIT)
+    if limit is None:
+        return maxsize
+    return int(limit) - SPARE_ATTRIBUTES - len(getattr(span, "_attributes", None) or ())
 
 
 def _contain(error: Exception) -> None:
@@ -105,7 +117,7 @@ class CallSpan:
         span = self._span
         try:
             if self._reports and span.is_recording():
-                span.set_attributes(attributes_for(self._reports, span))
+                span.set_attributes(attributes_for(self._reports, _room_on(span)))
             if isinstance(error, Exception):
                 self._mark_failed(error)
             elif error is not None:
@@ -117,7 +129,8 @@ class CallSpan:
     def _adopt(self, report: Report) -> None:
         self._reports.append(report)
         ids = self._span.get_span_context()
-        if ids.trace_flags.sampled:
+        # A no-op tracer hands back its parent's ids. A span that has ended no longer says that it records.
+        if ids.trace_flags.sampled and (self._ended or self._span.is_recording()):
             report.trace_id, report.span_id = f"{ids.trace_id:032x}", f"{ids.span_id:016x}"
 
     def _mark_failed(self, error: Exception) -> None:
