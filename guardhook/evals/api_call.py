@@ -1,0 +1,69 @@
+"""A verdict from the user's own HTTP service."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from ..arguments import seconds, wrong_type
+from ..matching.json_text import NotJson, as_text, parse
+from ..network.post import http_headers, http_url, post_json
+from ..result import CheckError, Result
+from .base import Evaluator, Fields
+
+_SENT_FIELDS = ("query", "context", "expected_response")
+
+
+class ApiCall(Evaluator):
+    """Passes when the service at `url` answers `{"result": true}` within `timeout` seconds.
+
+    It is sent `payload` with `response` added, and `query`, `context` and `expected_response` where
+    present. Its `reason` is recorded as given.
+    """
+
+    needs = frozenset(_SENT_FIELDS)
+    waits = True
+    url: str
+    payload: dict[str, Any]
+    headers: dict[str, str]
+    timeout: float
+
+    def __init__(
+        self,
+        url: str,
+        payload: Mapping[str, Any] | None = None,
+        headers: Mapping[str, str] | None = None,
+        display_name: str | None = None,
+        *,
+        timeout: float = 10.0,
+    ) -> None:
+        if payload is not None and not isinstance(payload, Mapping):
+            raise wrong_type("payload", "a dict", payload)
+        try:
+            payload = parse(as_text("payload", dict(payload or {})))
+        except CheckError as error:
+            raise ValueError(str(error)) from None
+        super().__init__(
+            display_name,
+            url=http_url("url", url),
+            payload=payload,
+            headers=http_headers("headers", {} if headers is None else headers),
+            timeout=seconds("timeout", timeout),
+        )
+
+    def check(self, text: str, fields: Fields) -> Result:
+        present = {name: fields[name] for name in _SENT_FIELDS if fields.get(name) is not None}
+        payload = {**self.payload, **present, "response": text}
+        status, body = post_json(self.url, payload, headers=self.headers, timeout=self.timeout)
+        if not 200 <= status < 300:
+            return self.error(f"the service gave status {status}")
+        try:
+            answer = parse(body.decode())
+        except (NotJson, UnicodeDecodeError):
+            return self.error("the service's response is not JSON")
+        if not isinstance(answer, dict) or not isinstance(answer.get("result"), bool):
+            return self.error('the service\'s response has no "result" that is true or false')
+        reason = str(answer.get("reason") or "")
+        if answer["result"]:
+            return Result(self.name, "pass", reason)
+        return self.fail(reason or "the service answered false")

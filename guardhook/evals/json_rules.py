@@ -1,0 +1,177 @@
+"""Rules on the parts of a reply's JSON that paths select."""
+
+from __future__ import annotations
+
+import json
+import math
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from copy import deepcopy
+from dataclasses import replace
+from typing import Any
+
+from .. import evals
+from ..arguments import nonempty_string, share, wrong_type
+from ..matching.json_text import NotJson, as_text, parse
+from ..matching.words import UNSPACED
+from ..result import CheckError, Result
+from .base import NO_FIELDS, Evaluator, Fields, ReplyEvaluator
+from .json_syntax import JsonValidator
+
+_EQUALS, _COSINE = "Equals", "Cosine Similarity"
+_COMPARISON_KEYS = {_EQUALS: {"expected_value"}, _COSINE: {"expected_value", "pass_threshold"}}
+_RUN_CODE_OR_CONNECT = ("ApiCall", "CustomCodeEval", "ContainsValidLink", "NoInvalidLinks")
+_NOT_CHECKS = ("AllOf", "AnyOf", "Evaluator")
+_WORD = re.compile(rf"[{UNSPACED}]|[^\W{UNSPACED}]+")
+
+
+class JsonValidation(JsonValidator):
+    """Passes when every rule holds for the answer, or for the field `actual_json`.
+
+    A rule has a `json_path` and a `validating_function`: "Equals", "Cosine Similarity", or the name
+    of a text evaluator, whose arguments are the rule's other keys.
+    """
+
+    needs = frozenset({"actual_json", "expected_json"})
+    validations: list[dict[str, Any]]
+
+    def __init__(self, validations: Iterable[Mapping[str, Any]], display_name: str | None = None) -> None:
+        if isinstance(validations, str | Mapping) or not isinstance(validations, Iterable):
+            raise wrong_type("validations", "a list of rules", validations)
+        self._rules = [_Rule(f"validations[{index}]", rule) for index, rule in enumerate(validations)]
+        if not self._rules:
+            raise ValueError("validations must hold at least one rule")
+        self._needs_expected = any(rule.needs_expected for rule in self._rules)
+        super().__init__(display_name, validations=[rule.source for rule in self._rules])
+
+    def validate(self, text: str, fields: Fields) -> Result:
+        value = parse(text)
+        expected = _expected_json(fields) if self._needs_expected else None
+        result = self.accept(value)
+        for rule in self._rules:
+            outcome = rule.apply(value, expected)
+            if outcome.status == "fail" or (result and not outcome):
+                result = replace(
+                    outcome, name=self.name, reason=f"{rule.path}: {outcome.reason}", value=value
+                )
+            if result.status == "fail":
+                break
+        return result
+
+
+class _Rule:
+    def __init__(self, name: str, rule: Mapping[str, Any]) -> None:
+        if not isinstance(rule, Mapping):
+            raise wrong_type(name, "a dict with json_path and validating_function", rule)
+        self.source = deepcopy(dict(rule))
+        options = dict(self.source)
+        self.path = nonempty_string(f"{name}.json_path", options.pop("json_path", ""))
+        self._selector = _selector(f"{name}.json_path", self.path)
+        self._function = nonempty_string(
+            f"{name}.validating_function", options.pop("validating_function", "")
+        )
+        self._evaluator: Evaluator | None = None
+        self.needs_expected = False
+        if self._function not in _COMPARISON_KEYS:
+            self._evaluator = _text_evaluator(name, self._function, options)
+            return
+        if unknown := options.keys() - _COMPARISON_KEYS[self._function]:
+            raise ValueError(f"{name} has keys that {self._function!r} does not take: {sorted(unknown)}")
+        self._threshold = share(f"{name}.pass_threshold", options.get("pass_threshold", 0.8))
+        self.needs_expected = "expected_value" not in options
+        try:
+            (self._expected,) = parse(as_text(f"{name}.expected_value", [options.get("expected_value")]))
+        except CheckError as error:
+            raise ValueError(str(error)) from None
+
+    def apply(self, document: Any, expected_document: Any) -> Result:
+        values = self._select(document)
+        if not values:
+            return _failure("selects nothing")
+        if self._evaluator:
+            results = (self._evaluator.judge(_text_of(value), NO_FIELDS) for value in values)
+            # Offsets into a selected value would be mistaken for offsets into the reply.
+            return replace(next((result for result in results if not result), _HOLDS), matches=())
+        expected = self._select(expected_document) if self.needs_expected else [self._expected] * len(values)
+        if len(expected) != len(values):
+            return _failure(f"selects {len(values)} here and {len(expected)} in expected_json")
+        if self._function == _EQUALS:
+            return _HOLDS if _same(values, expected) else _failure("differs from the expected value")
+        score = min(map(_cosine, values, expected))
+        if score < self._threshold:
+            return _failure(f"similarity {score:.3f} is below {self._threshold}", score)
+        return _HOLDS
+
+    def _select(self, document: Any) -> list[Any]:
+        if "?" in self.path:  # jsonpath-ng's filters may write to what they search.
+            document = json.loads(json.dumps(document))
+        try:
+            return [found.value for found in self._selector.find(document)]
+        except (LookupError, TypeError):  # The document has another shape than the path assumes.
+            return []
+
+
+_HOLDS = Result("rule", "pass")
+
+
+def _failure(reason: str, score: float | None = None) -> Result:
+    return Result("rule", "fail", reason, score)
+
+
+def _selector(name: str, path: str) -> Any:
+    from jsonpath_ng.exceptions import JSONPathError
+    from jsonpath_ng.ext import parse as parse_path
+
+    if "\\" in path:
+        raise ValueError(f"{name} must have no backslash: write the character itself in a quoted key")
+    if "=~" in path or "`sub(" in path:  # Nothing could stop such a pattern on a hostile reply.
+        raise ValueError(f"{name} must have no regular expression: use a rule with 'Regex'")
+    try:
+        return parse_path(path)
+    except JSONPathError as error:
+        raise ValueError(f"{name} must be a JSONPath such as '$.items[*].name': {error}") from None
+
+
+def _text_evaluator(name: str, function: str, options: dict[str, Any]) -> Evaluator:
+    usable = function in dir(evals) and function not in _RUN_CODE_OR_CONNECT + _NOT_CHECKS
+    kind: type[Evaluator] | None = getattr(evals, function) if usable else None
+    if kind is None or issubclass(kind, ReplyEvaluator):
+        raise ValueError(
+            f"{name}.validating_function must be {_EQUALS!r}, {_COSINE!r} "
+            "or the name of a text evaluator that runs no code and uses no network"
+        )
+    try:
+        return kind(**options)
+    except (TypeError, ValueError) as error:
+        raise (TypeError if isinstance(error, TypeError) else ValueError)(f"{name}: {error}") from None
+
+
+def _expected_json(fields: Fields) -> Any:
+    if fields.get("expected_json") is None:
+        raise CheckError("nothing to compare with: give expected_json, or expected_value in the rule")
+    try:
+        return parse(as_text("expected_json", fields["expected_json"]))
+    except NotJson as problem:
+        raise CheckError(f"expected_json {problem}") from None
+
+
+def _text_of(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def _same(one: Any, other: Any) -> bool:
+    """Equality as JSON has it: `1` is `1.0`, but not `true`."""
+    if isinstance(one, list) and isinstance(other, list):
+        return len(one) == len(other) and all(map(_same, one, other))
+    if isinstance(one, dict) and isinstance(other, dict):
+        return one.keys() == other.keys() and all(map(_same, one.values(), map(other.get, one)))
+    return isinstance(one, bool) == isinstance(other, bool) and bool(one == other)
+
+
+def _cosine(one: Any, other: Any) -> float:
+    first, second = (Counter(_WORD.findall(_text_of(value).casefold())) for value in (one, other))
+    if not first or not second:
+        return float(_same(one, other))
+    squares = sum(n * n for n in first.values()) * sum(n * n for n in second.values())
+    return sum(n * second[word] for word, n in first.items()) / math.sqrt(squares)

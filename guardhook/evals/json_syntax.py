@@ -1,0 +1,90 @@
+"""Whether a reply is JSON or holds some, and what the JSON evaluators share."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from typing import Any
+
+from ..matching.json_text import NotJson, as_text, find_json, parse
+from ..reply import Choice, Reply
+from ..result import Result
+from .base import Evaluator, Fields
+
+
+class _Draft:
+    """A `Result` before it is frozen. Its own constructor costs as much as parsing a short reply."""
+
+    __slots__ = Result.__slots__
+
+
+class JsonEvaluator(Evaluator):
+    """Reads the answer, or the arguments of a tool call that the request forced."""
+
+    def check_choice(self, choice: Choice, reply: Reply, fields: Fields) -> Result:
+        if not choice.tool_calls:
+            return self.check(choice.answer, fields)
+        if reply.forced_tool is None:
+            return self.skip("the model called a tool")
+        results = [self.check(call.arguments or "{}", fields) for call in choice.tool_calls]
+        return next((result for result in results if not result), results[0])
+
+    def accept(self, value: Any, matches: tuple[tuple[int, int], ...] = ()) -> Result:
+        draft: Any = _Draft()
+        draft.name = self.name
+        draft.status = "pass"
+        draft.reason = ""
+        draft.score = None
+        draft.matches = matches
+        draft.value = value
+        draft.__class__ = Result
+        result: Result = draft
+        return result
+
+
+class JsonValidator(JsonEvaluator):
+    """Judges the field `actual_json` where there is one, and otherwise the reply."""
+
+    needs = frozenset({"actual_json"})
+
+    @abstractmethod
+    def validate(self, text: str, fields: Fields) -> Result:
+        """Judge a JSON text. Raising `NotJson` fails it."""
+
+    def check(self, text: str, fields: Fields) -> Result:
+        actual = fields.get("actual_json")
+        try:
+            return self.validate(text if actual is None else as_text("actual_json", actual), fields)
+        except NotJson as problem:
+            return self.fail(str(problem))
+
+    def check_reply(self, reply: Reply, fields: Fields) -> Result:
+        if fields.get("actual_json") is None:
+            return super().check_reply(reply, fields)
+        return self.check("", fields)
+
+
+class IsJson(JsonEvaluator):
+    """Passes when the whole answer is RFC 8259 JSON."""
+
+    def __init__(self, display_name: str | None = None) -> None:
+        super().__init__(display_name)
+
+    def check(self, text: str, fields: Fields) -> Result:
+        try:
+            return self.accept(parse(text))
+        except NotJson as problem:
+            return self.fail(str(problem))
+
+
+class ContainsJson(JsonEvaluator):
+    """Passes when the answer holds a complete JSON object or array. The first is the `value`."""
+
+    def __init__(self, display_name: str | None = None) -> None:
+        super().__init__(display_name)
+
+    def check(self, text: str, fields: Fields) -> Result:
+        try:
+            start, end, value = find_json(text)
+        except NotJson as problem:
+            return self.fail(str(problem))
+        return self.accept(value, ((start, end),))

@@ -1,0 +1,83 @@
+"""Which tools a reply calls, and with what. Reasons name a tool only if the application declared it."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable, Mapping
+from functools import lru_cache
+from typing import Any
+
+from ..arguments import nonempty_string, strings, wrong_type
+from ..matching.json_text import NotJson, parse
+from ..matching.schema import ModelRules, SchemaRules, clean_schema, compile_schema
+from ..reply import Choice, Reply, ToolCall
+from ..result import CheckError, Result
+from .base import Fields, ReplyEvaluator
+
+
+class AllowedTools(ReplyEvaluator):
+    """Passes when the reply calls no tool but those in `names`. An empty list allows none."""
+
+    tools_only = True
+    names: frozenset[str]
+
+    def __init__(self, names: str | Iterable[str], display_name: str | None = None) -> None:
+        super().__init__(display_name, names=frozenset(strings("names", names, may_be_empty=True)))
+
+    def check_choice(self, choice: Choice, reply: Reply, fields: Fields) -> Result:
+        for call in choice.tool_calls:
+            if call.name not in self.names:
+                tool = repr(call.name) if call.name in (reply.tool_schemas or ()) else "a tool"
+                return self.fail(f"calls {tool}, which is not allowed")
+        return self.passed
+
+
+class ValidToolCalls(ReplyEvaluator):
+    """Passes when each call's arguments fit its tool's schema.
+
+    `schemas` maps tool names to what `JsonSchema` takes, and defaults to the request's tools.
+    The schema `True` takes any input, JSON or not.
+    """
+
+    tools_only = True
+    schemas: dict[str, Any] | None
+
+    def __init__(self, schemas: Mapping[str, Any] | None = None, display_name: str | None = None) -> None:
+        if schemas is not None:
+            if not isinstance(schemas, Mapping):
+                raise wrong_type("schemas", "a dict of schemas by tool name", schemas)
+            schemas = {
+                nonempty_string("a key of schemas", tool): clean_schema(f"schemas[{tool!r}]", schema)
+                for tool, schema in schemas.items()
+            }
+        self._rules = {tool: compile_schema(f"schemas[{tool!r}]", s) for tool, s in (schemas or {}).items()}
+        super().__init__(display_name, schemas=schemas)
+
+    def check_choice(self, choice: Choice, reply: Reply, fields: Fields) -> Result:
+        schemas = reply.tool_schemas if self.schemas is None else self.schemas
+        for call in choice.tool_calls:
+            if schemas is None:
+                return self.error("the request's tools are unknown here: give schemas=")
+            if call.name not in schemas:
+                return self.fail("calls a tool that was not declared")
+            if violation := self._violation(call, schemas[call.name]):
+                return self.fail(f"the input to {call.name!r} {violation}")
+        return self.passed
+
+    def _violation(self, call: ToolCall, schema: Any) -> str | None:
+        if schema is True:
+            return None
+        try:
+            rules = self._rules.get(call.name) or _from_request(json.dumps(schema))
+        except (TypeError, ValueError):
+            raise CheckError(f"the request's schema for {call.name!r} is not a usable JSON Schema") from None
+        text = call.arguments or "{}"  # Providers send nothing for a call without arguments.
+        try:
+            return rules.violation(text, parse(text))
+        except NotJson as problem:
+            return str(problem)
+
+
+@lru_cache(maxsize=256)
+def _from_request(schema: str) -> ModelRules | SchemaRules:
+    return compile_schema("schema", clean_schema("schema", schema))

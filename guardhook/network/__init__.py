@@ -1,0 +1,1 @@
+"""All of guardhook's HTTP. httpx is imported here alone, on first use."""
