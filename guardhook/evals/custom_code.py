@@ -3,22 +3,17 @@
 from __future__ import annotations
 
 import ast
-import os
-import re
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import replace
-from functools import cache, partial
+from functools import partial
 from typing import Any
 
 from ..arguments import flag, nonempty_string, seconds, whole_number
 from ..extras import require
-from ..matching.json_text import as_text, parse
-from ..result import CheckError, Result
+from ..result import Result
+from ..sandbox import run_main
 from .base import EVERY_FIELD, Evaluator, Fields
 from .function import FunctionCheck
-
-_SURROGATE = re.compile(r"[\ud800-\udfff]")
 
 
 class CustomCodeEval(Evaluator):
@@ -58,7 +53,7 @@ class CustomCodeEval(Evaluator):
             main = namespace["main"]
         else:
             require("pydantic_monty", "sandbox")
-            main = partial(_run_in_sandbox, code, timeout, max_memory)
+            main = partial(run_main, code, timeout, max_memory)
         self._function = FunctionCheck(lambda text, /, **fields: main(text=text, **fields))
 
     def check(self, text: str, fields: Fields) -> Result:
@@ -76,35 +71,3 @@ def _source(code: str) -> str:
             return code
         problem = "code must define a function main(**kwargs) at its top level"
     raise ValueError(problem)
-
-
-def _run_in_sandbox(code: str, timeout: float, max_memory: int, /, text: str, **fields: Any) -> Any:
-    import pydantic_monty as monty
-
-    kwargs = {"text": _SURROGATE.sub("\ufffd", text)}
-    for name, value in fields.items():
-        with suppress(CheckError):  # Only plain data crosses: never a live object of the application's.
-            (kwargs[name],) = parse(_SURROGATE.sub("\ufffd", as_text(name, [value])))
-    limits: monty.ResourceLimits = {"max_feed_duration_secs": timeout, "max_memory": max_memory}
-    try:
-        with _workers(os.getpid()).checkout(limits=limits, os_policy={"sleep": "zero"}) as session:
-            return session.feed_run(
-                f"{code}\nmain(**_kwargs)", inputs={"_kwargs": kwargs}, print_callback=lambda *printed: None
-            )
-    except monty.MontyCrashedError as error:
-        kind = "TimeoutError" if error.timed_out else "a crash"
-    except monty.MontyError as error:
-        kind = type(error.exception()).__name__
-    limit = {
-        "TimeoutError": f" (limit: {timeout:g} seconds)",
-        "MemoryError": f" (limit: {max_memory:,} bytes)",
-    }
-    raise CheckError(f"the code ended with {kind}{limit.get(kind, '')}")
-
-
-@cache
-def _workers(process: int) -> Any:
-    """A pool for each process, since a forked child must neither use nor close its parent's."""
-    import pydantic_monty
-
-    return pydantic_monty.Monty().__enter__()

@@ -121,7 +121,7 @@ def _failure(reason: str, score: float | None = None) -> Result:
 
 def _selector(name: str, path: str) -> Any:
     from jsonpath_ng.exceptions import JSONPathError
-    from jsonpath_ng.ext import parse as parse_path
+    from jsonpath_ng.ext.parser import parse as parse_path
 
     if "\\" in path:
         raise ValueError(f"{name} must have no backslash: write the character itself in a quoted key")

@@ -69,20 +69,24 @@ def as_text(name: str, data: Any) -> str:
     """The JSON text of a field, which holds either that text or parsed data."""
     if isinstance(data, str):
         return data
-    level = [data]
-    for _ in range(MAX_JSON_DEPTH + 1):
-        # By identity, so that data which refers to itself does not multiply at each level.
-        containers = {id(item): item for item in level if isinstance(item, dict | list | tuple)}.values()
-        if not containers:
-            break
-        level = [item for each in containers for item in (each.values() if isinstance(each, dict) else each)]
-    else:
+    if is_deeper(data, MAX_JSON_DEPTH):
         raise CheckError(TOO_DEEP)
     try:
         return json.dumps(data, ensure_ascii=False, allow_nan=False)
     except (TypeError, ValueError):
         pass
     raise CheckError(f"{name} holds a value that JSON cannot express")
+
+
+def is_deeper(data: Any, levels: int) -> bool:
+    level = [data]
+    for _ in range(levels + 1):
+        # By identity, so that data which refers to itself does not multiply at each level.
+        containers = {id(item): item for item in level if isinstance(item, dict | list | tuple)}.values()
+        if not containers:
+            return False
+        level = [item for each in containers for item in (each.values() if isinstance(each, dict) else each)]
+    return True
 
 
 def find_json(text: str) -> tuple[int, int, Any]:

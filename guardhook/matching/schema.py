@@ -12,12 +12,13 @@ from typing import Any
 
 from ..arguments import wrong_type
 from ..result import CheckError
-from .json_text import NotJson, as_text, parse
+from .json_text import NotJson, as_text, is_deeper, parse
 from .schema_patterns import TimedPattern, pattern_deadline
 
 _REFERENCES = ("$ref", "$dynamicRef", "$recursiveRef")
 # Rules that try subschemas and weigh the outcomes, or depend on which of those applied.
 _BRANCHING = ("anyOf", "oneOf", "not", "if", "contains", "unevaluatedItems", "unevaluatedProperties")
+_MAX_EXPLAINED_DEPTH = 8
 
 _SHAPES = bytes.maketrans(b"123456789ED", b"000000000ed")
 _LONG_NUMBER = b"0" * 200  # With a two-digit exponent, a shorter one still fits a float.
@@ -101,7 +102,7 @@ class SchemaRules:
 
     @cached_property
     def _explainer(self) -> Any:
-        # Explaining every failed branch of a recursive schema takes exponential time. Deciding does not.
+        # Under a recursive schema, explaining is exponential in the value's depth, though deciding is not.
         if _is_recursive(self._schema):
             return self._compile(dict.fromkeys(_BRANCHING, _Ignored))
         return self._validator
@@ -109,6 +110,8 @@ class SchemaRules:
     def _describe(self, value: Any) -> str:
         from jsonschema_rs import ValidationError
 
+        if self._explainer is not self._validator and is_deeper(value, _MAX_EXPLAINED_DEPTH):
+            return f"breaks the recursive schema (no rule is named past {_MAX_EXPLAINED_DEPTH} levels)"
         try:
             self._explainer.validate(value)
         except ValidationError as error:
