@@ -1,10 +1,14 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PORT ?= 6006
 
-.PHONY: demo test lint
+.PHONY: bench bench-floors bench-wide dashboard demo test lint
 
 demo: .venv/installed
 	@$(BIN)/guardhook demo
+
+dashboard: .venv/installed-otlp .envs/phoenix/installed
+	@$(BIN)/python examples/dashboard.py --port $(PORT)
 
 test: .venv/installed-dev
 	$(BIN)/pytest -q
@@ -14,6 +18,15 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy --strict guardhook integrations
 
+bench: .venv/installed-dev
+	$(BIN)/python -m benchmarks.peers
+
+bench-floors: .venv/installed-dev
+	$(BIN)/python -m benchmarks.floors
+
+bench-wide: .venv/installed-dev
+	$(BIN)/python -m benchmarks.wide $(ONLY)
+
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
@@ -21,6 +34,19 @@ $(BIN)/python:
 	$(BIN)/python -m pip install --quiet --editable .
 	@touch $@
 
+.venv/installed-otlp: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable '.[otlp]'
+	@touch $@ .venv/installed
+
 .venv/installed-dev: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable '.[dev]'
 	@touch $@ .venv/installed
+
+# Each dashboard has an environment of its own, since their requirements clash with the project's.
+.envs/phoenix/installed: PACKAGES := 'arize-phoenix~=20.26.1' 'opentelemetry-sdk<1.46'
+.envs/mlflow/installed: PACKAGES := 'mlflow~=3.19.0'
+.envs/%/installed:
+	@echo "Installing $* into $(@D). This takes a few minutes, once."
+	@$(PYTHON) -m venv $(@D)
+	@$(@D)/bin/python -m pip install --quiet --disable-pip-version-check $(PACKAGES)
+	@touch $@

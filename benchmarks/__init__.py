@@ -1,0 +1,1 @@
+"""Measurements of guardhook. docs/performance.md gives the method and the figures."""

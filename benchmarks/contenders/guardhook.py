@@ -1,0 +1,85 @@
+"""guardhook, through its documented calls and with default settings."""
+
+import asyncio
+from collections.abc import AsyncIterator, Iterator
+from functools import partial
+from typing import Any
+
+from guardhook import GuardError, Policy, evals, evaluate, wrap
+
+from ..harness import workloads as work
+from ..harness.jobs import allowed, chat
+from ..harness.texts import ORDER_SCHEMA, chunks
+from ..harness.workloads import Job
+
+THREE_CHECKS = [
+    evals.Contains(work.KEYWORD),
+    evals.Regex(work.PATTERN),
+    evals.LengthLessThan(work.MAX_LENGTH),
+]
+STREAM_BANS = [evals.ContainsNone(work.KEYWORDS_1000), ~evals.Regex(work.BANNED_PATTERN)]
+SENSITIVE = [evals.NoPII(), evals.NoSecrets(), evals.AllowedLinks([work.DOMAIN])]
+
+
+def guarded(checks: list[evals.Evaluator], texts: list[Any]) -> Job:
+    return allowed(evaluate(guard=checks)(lambda text: text), texts, GuardError)
+
+
+def _alone(check: evals.Evaluator, texts: list[str]) -> Job:
+    return lambda: [check.run(text=text).passed for text in texts]
+
+
+def _client(checks: list[evals.Evaluator], texts: list[str]) -> Job:
+    from openai import OpenAI
+
+    return chat(wrap(OpenAI(), guard=checks) if checks else OpenAI(), texts, GuardError)
+
+
+def batch(texts: list[str]) -> Job:
+    policy, rows = Policy(*THREE_CHECKS), [{"text": text} for text in texts]
+    return lambda: [report.passed for report in policy.run_batch(data=rows)]
+
+
+def stream(
+    texts: list[str], checks: list[evals.Evaluator] = STREAM_BANS, length: int = work.CHUNK_LENGTH
+) -> Job:
+    @evaluate(guard=checks)
+    def answer(pieces: list[str]) -> Iterator[str]:
+        yield from pieces
+
+    streams = [chunks(text, length) for text in texts]
+    return allowed(lambda pieces: list(answer(pieces)), streams, GuardError)
+
+
+def async_stream(texts: list[str], length: int = work.CHUNK_LENGTH) -> Job:
+    @evaluate(guard=STREAM_BANS)
+    async def answer(pieces: list[str]) -> AsyncIterator[str]:
+        for piece in pieces:
+            yield piece
+
+    async def delivered(pieces: list[str]) -> bool:
+        try:
+            return len([piece async for piece in answer(pieces)]) == len(pieces)
+        except GuardError:
+            return False
+
+    async def job() -> list[bool]:
+        return [await delivered(pieces) for pieces in streams]
+
+    streams = [chunks(text, length) for text in texts]
+    return lambda: asyncio.run(job())
+
+
+decorator = partial(guarded, THREE_CHECKS)
+bare_client = partial(_client, [])
+client_three_checks = partial(_client, THREE_CHECKS)
+client_three_bans = partial(
+    _client, [evals.ContainsNone([word], whole_word=True) for word in work.KEYWORDS_3]
+)
+keywords_10 = partial(_alone, evals.ContainsNone(work.KEYWORDS_10))
+keywords_1000 = partial(_alone, evals.ContainsNone(work.KEYWORDS_1000))
+is_json_1kb = is_json_100kb = partial(_alone, evals.IsJson())
+schema_1kb = schema_100kb = partial(_alone, evals.JsonSchema(ORDER_SCHEMA))
+stream_1kb = stream_1mb = stream
+async_stream_1kb = async_stream_1mb = async_stream
+sensitive_1kb = digits_100kb = digits_1mb = partial(guarded, SENSITIVE)
