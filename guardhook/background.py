@@ -108,7 +108,8 @@ class _Batch:
             return
         results.sort(key=lambda result: self.order.index(result.name))
         inline = self.inline
-        report = Report(inline.policy, tuple(results), inline.text, stage="background", duration=seconds)
+        report = Report(inline.policy, tuple(results), inline.text, duration=seconds)
+        report.stage = "input_background" if inline.stage == "input" else "background"
         report.enforced, report.complete, report.attempt = inline.enforced, inline.complete, inline.attempt
         report.response_id, report.model, report.content = inline.response_id, inline.model, inline.content
         report.prompt = inline.prompt

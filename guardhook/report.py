@@ -9,7 +9,7 @@ from typing import Any, Literal
 from .result import Result
 
 Action = Literal["allow", "redact", "block", "fallback"]
-Stage = Literal["output", "input", "background"]
+Stage = Literal["output", "input", "background", "input_background"]
 
 
 @dataclass(slots=True)
