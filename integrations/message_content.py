@@ -15,28 +15,28 @@ from guardhook.reply import Reply
 Contents = Iterator[tuple[Path, Any]]
 
 
-def _spellings(names: str) -> frozenset[str]:
+def spellings(names: str) -> frozenset[str]:
     """Gemini's and Bedrock's keys come in snake case or in camel case."""
     snake = names.split()
     camel = [name[0] + name.title().replace("_", "")[1:] for name in snake]
     return frozenset(snake + camel)
 
 
-MEDIA_TYPES = _spellings(
+MEDIA_TYPES = spellings(
     "audio audio_url computer_screenshot image image_url input_audio input_image input_video video video_url"
 )
 TEXT_TYPES = frozenset({"text", "input_text"})
-_MEDIA_KEYS = MEDIA_TYPES | _spellings("images file_data file_url file_uri s3_location uri url")
-_MACHINERY_KEYS = _spellings(
+_MEDIA_KEYS = MEDIA_TYPES | spellings("images file_data file_url file_uri s3_location uri url")
+_MACHINERY_KEYS = spellings(
     "type role id name status index phase detail format filename display_name mime_type media_type "
     "source_type call_id file_id tool_call_id tool_use_id tool_name server_name approval_request_id caller "
     "namespace signature thought_signature encrypted_content encrypted_index cache_control cache_point "
     "prompt_cache_breakpoint citations qualifiers scheduling resolution media_resolution processing "
     "video_metadata acknowledged_safety_checks additional_kwargs response_metadata artifact"
 )
-TOOL_RESULT_KEYS = _spellings("tool_result function_response tool_response code_execution_result")
+TOOL_RESULT_KEYS = spellings("tool_result function_response tool_response code_execution_result")
 # The keys that mark a block in the spellings whose blocks have no `type`.
-_BLOCK_KEYS = TOOL_RESULT_KEYS | _spellings(
+_BLOCK_KEYS = TOOL_RESULT_KEYS | spellings(
     "text json image video audio document guard_content cache_point inline_data file_data search_result"
 )
 # A dict under one of these is the application's own data, where no key is machinery.

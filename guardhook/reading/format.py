@@ -41,6 +41,10 @@ class Format(ABC):
         """The text at `path` is being redacted to `text`: what else spells it out, and must change?"""
         return {}
 
+    def scrub_summary(self, payload: Any) -> Changes:
+        """The reply is being redacted, if only in an earlier chunk: what here encodes all of it?"""
+        return {}
+
     @abstractmethod
     def fallback(self, text: str, kind: type, blocked: Any, model: str | None) -> Any:
         """A whole response of type `kind` that says `text`. `blocked` is `None` after an input block."""

@@ -87,7 +87,8 @@ def redacted_pieces(
         if redactor is not None and (text := redactor.output(start, end)) is not None:
             texts[path] = text
     changes: Changes = {}
-    if format is not None:
+    if format is not None and redactors:
+        changes |= format.scrub_summary(payload)
         for path, text in texts.items():
             changes |= format.scrub(payload, path, text)
     return changes | texts

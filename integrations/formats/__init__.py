@@ -6,7 +6,21 @@ from typing import Any
 
 from guardhook.reading.format import Format
 
-FORMATS: tuple[Format, ...] = ()
+from .bedrock_bodies import VENDOR_BODIES
+from .bedrock_converse import Converse
+from .gemini_content import GenerateContent
+from .gemini_interactions import Interactions
+from .langchain import LangChain
+from .ollama import Ollama
+
+FORMATS: tuple[Format, ...] = (
+    GenerateContent(),
+    Interactions(),
+    Converse(),
+    LangChain(),
+    Ollama(),
+    *VENDOR_BODIES,  # Last: some are loose subsets of openai's formats.
+)
 
 
 def format_of(value: Any) -> Format | None:

@@ -1,0 +1,148 @@
+"""Bedrock's Converse. Nova models answer `invoke_model` in the same shape."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from guardhook.reading.format import Format
+from guardhook.reading.payload import Path, get
+from guardhook.reading.transcript import Transcript
+
+from .leftovers import read_call, read_leftovers
+
+METRICS = "amazon-bedrock-invocationMetrics"
+
+_EVENTS = frozenset(
+    {"messageStart", "contentBlockStart", "contentBlockDelta", "contentBlockStop", "messageStop"}
+)
+_ERRORS = frozenset(
+    f"{name}Exception"
+    for name in (
+        "internalServer",
+        "modelStreamError",
+        "modelTimeout",
+        "serviceUnavailable",
+        "throttling",
+        "validation",
+    )
+)
+_MACHINERY = ("ResponseMetadata", "usage", "metrics", "performanceConfig", "serviceTier", "stopReason")
+_MEDIA = ("image", "video", "audio")
+_NO_USAGE = {"inputTokens": 0, "outputTokens": 0, "totalTokens": 0}
+
+
+class Converse(Format):
+    def recognises(self, value: Any) -> bool:
+        return (
+            isinstance(value, dict)
+            and isinstance(value.get("stopReason"), str)
+            and isinstance(get(get(value.get("output"), "message"), "content"), list)
+        )
+
+    def recognises_chunk(self, chunk: Any) -> bool:
+        if not isinstance(chunk, dict) or len(chunk) != 1 + (METRICS in chunk):
+            return False
+        usage = get(chunk.get("metadata"), "usage")
+        return get(usage, "inputTokens") is not None or any(key in _EVENTS or key in _ERRORS for key in chunk)
+
+    def builds(self, kind: type) -> bool:
+        return False
+
+    def read(self, response: Any, out: Transcript) -> None:
+        out.identify(get(response.get("ResponseMetadata"), "RequestId"), None)
+        for index, block in enumerate(response["output"]["message"]["content"]):
+            self._read_block(block, ("output", "message", "content", index), index, out)
+        read_leftovers(response, (), out, known=("output", *_MACHINERY))
+        self._finish(response.get("stopReason"), out)
+
+    def read_chunk(self, chunk: Any, out: Transcript) -> None:
+        for name, event in chunk.items():
+            index = get(event, "contentBlockIndex")
+            if name == "contentBlockDelta":
+                self._read_delta(event["delta"], (name, "delta"), index, out)
+            elif name == "contentBlockStart":
+                start = event.get("start", {})
+                if call := start.get("toolUse"):
+                    out.tool_call(index, call.get("name"), None, id=call.get("toolUseId"))
+                read_leftovers(start, (name, "start"), out, known=("toolUse", *_MEDIA))
+            elif name == "contentBlockStop":
+                out.close("reasoning", index)
+                out.close("tool_arguments", index)
+            elif name in _ERRORS:
+                out.abort()
+            elif name in ("messageStop", "metadata"):
+                read_leftovers(event, (name,), out, known=_MACHINERY)
+                self._finish(event.get("stopReason"), out)
+            elif name != METRICS:
+                read_leftovers(event, (name,), out, flowing=True)
+
+    def fallback(self, text: str, kind: type, blocked: Any, model: str | None) -> Any:
+        return {
+            "usage": dict(_NO_USAGE),
+            "metrics": {"latencyMs": 0},
+            **{key: blocked[key] for key in _MACHINERY if key in (blocked or ())},
+            "output": {"message": {"role": "assistant", "content": [{"text": text}]}},
+            "stopReason": "end_turn",
+        }
+
+    def fallback_chunks(self, text: str, delivered: Sequence[Any], held: Sequence[Any]) -> list[Any]:
+        blocks = {  # The latest event of each block.
+            event["contentBlockIndex"]: name
+            for chunk in delivered
+            for name, event in chunk.items()
+            if get(event, "contentBlockIndex") is not None
+        }
+        unclosed = [index for index, name in blocks.items() if name != "contentBlockStop"]
+        index = max(blocks, default=-1) + 1
+        return [
+            *([] if delivered else [{"messageStart": {"role": "assistant"}}]),
+            *({"contentBlockStop": {"contentBlockIndex": block}} for block in unclosed),
+            {"contentBlockDelta": {"delta": {"text": text}, "contentBlockIndex": index}},
+            {"contentBlockStop": {"contentBlockIndex": index}},
+            {"messageStop": {"stopReason": "end_turn"}},
+            {"metadata": {"usage": dict(_NO_USAGE), "metrics": {"latencyMs": 0}}},
+        ]
+
+    def _finish(self, reason: str | None, out: Transcript) -> None:
+        if reason:
+            truncated = reason in ("max_tokens", "model_context_window_exceeded")
+            out.finish(
+                reason, truncated=truncated, refused=reason in ("guardrail_intervened", "content_filtered")
+            )
+
+    def _read_block(self, block: Any, path: Path, index: int, out: Transcript) -> None:
+        for name, value in block.items():
+            here = (*path, name)
+            if name == "text":
+                out.answer(value, here, block=index)
+            elif name == "toolUse":
+                read_call(out, value.get("name"), value.get("input"), value.get("toolUseId"))
+            elif name == "reasoningContent":
+                thought = value.get("reasoningText") or {}
+                sealed = bool(thought.get("signature"))
+                out.reasoning(
+                    thought.get("text"), (*here, "reasoningText", "text"), block=index, sealed=sealed
+                )
+                read_leftovers(value, here, out, known=("reasoningText", "redactedContent"))
+            elif name == "citationsContent":
+                for position, item in enumerate(value.get("content", ())):
+                    out.answer(
+                        item.get("text"), (*here, "content", position, "text"), block=(index, position)
+                    )
+                read_leftovers(value, here, out, known=("content",))
+            elif name not in _MEDIA:
+                read_leftovers(value, here, out)
+
+    def _read_delta(self, delta: Any, path: Path, index: int, out: Transcript) -> None:
+        for name, value in delta.items():
+            here = (*path, name)
+            if name == "text":
+                out.answer(value, here, block=index)
+            elif name == "toolUse":
+                out.tool_call(index, None, value.get("input"))
+            elif name == "reasoningContent":
+                # Any signature comes last, too late to say that the text must stay as it is.
+                out.reasoning(value.get("text"), (*here, "text"), block=index, sealed=True)
+            elif name not in _MEDIA:
+                read_leftovers(value, here, out, flowing=name != "citation")

@@ -1,0 +1,155 @@
+"""Gemini's generateContent, as the SDK's objects, as their dumps and as it is on the wire."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from guardhook.reading.format import Format
+from guardhook.reading.payload import Changes, Path, at, get
+from guardhook.reading.transcript import Transcript
+from guardhook.result import CheckError
+
+from ..message_content import contents_of_fields, fields_of, spellings, word
+from .leftovers import read_arguments, read_call, read_leftovers, reparsed
+
+_REFUSALS = frozenset(
+    {"safety", "recitation", "blocklist", "prohibited_content", "spii", "model_armor"}
+    | {"image_safety", "image_prohibited_content", "image_recitation"}
+)
+_TRUNCATIONS = frozenset({"max_tokens", "continuation"})
+_RESPONSE_KEYS = spellings(
+    "candidates parsed sdk_http_response usage_metadata model_version model_status create_time "
+    "automatic_function_calling_history"
+)
+_CANDIDATE_KEYS = spellings("content finish_reason logprobs_result safety_ratings")
+_SERVER_CALLS = spellings("executable_code tool_call")
+_CALLS = spellings("function_call")
+_BLOBS = spellings("inline_data")
+
+
+def _either(payload: Any, snake: str, camel: str) -> Any:
+    value = get(payload, snake)
+    return payload.get(camel) if value is None and isinstance(payload, dict) else value
+
+
+def _is_candidate(candidate: Any) -> bool:
+    return isinstance(get(get(candidate, "content"), "parts"), list) or "finishReason" in (
+        fields_of(candidate) or ()
+    )
+
+
+class GenerateContent(Format):
+    """`kind` is the type of a fallback's chunks when no chunk shows it."""
+
+    def __init__(self, kind: type = dict) -> None:
+        self._kind = kind
+
+    def recognises(self, value: Any) -> bool:
+        if not isinstance(value, dict):
+            return self.builds(type(value))
+        candidates = value.get("candidates")
+        if candidates and isinstance(candidates, list) and all(map(_is_candidate, candidates)):
+            return True
+        usage = _either(value, "usage_metadata", "usageMetadata")
+        feedback = _either(value, "prompt_feedback", "promptFeedback")
+        return bool(
+            _either(usage, "prompt_token_count", "promptTokenCount")
+            or _either(usage, "traffic_type", "trafficType")
+            or _either(feedback, "block_reason", "blockReason")
+        )
+
+    def recognises_chunk(self, chunk: Any) -> bool:
+        return self.recognises(chunk)
+
+    def builds(self, kind: type) -> bool:
+        return kind.__name__ == "GenerateContentResponse" and kind.__module__ == "google.genai.types"
+
+    def read(self, response: Any, out: Transcript) -> None:
+        self._read(response, out, streamed=False)
+        # The turns that automatic function calling went through on the way.
+        for index, content in enumerate(get(response, "automatic_function_calling_history") or ()):
+            if get(content, "role") == "model":
+                read_leftovers(content, ("automatic_function_calling_history", index), out, sealed=True)
+        if body := get(get(response, "sdk_http_response"), "body"):  # With `should_return_http_response`.
+            self._read(json.loads(body), out, streamed=False)
+            for lane in out.lanes.values():
+                lane.sealed = True
+
+    def read_chunk(self, chunk: Any, out: Transcript) -> None:
+        self._read(chunk, out, streamed=True)
+
+    def scrub(self, payload: Any, path: Path, text: str) -> Changes:
+        changes: Changes = {}
+        if path[0] == "candidates":
+            fields = fields_of(at(payload, path[:2])) or {}
+            changes = {(*path[:2], key): None for key in spellings("logprobs_result") if key in fields}
+        parsed = get(payload, "parsed")
+        in_first_text = path[1:4] == (0, "content", "parts") and path[5:] == ("text",)
+        if parsed is not None and in_first_text and not get(at(payload, path[:5]), "thought"):
+            # Raises if this part is not the whole of the JSON.
+            changes[("parsed",)] = reparsed(parsed, at(payload, path), text)
+        return changes
+
+    def fallback(self, text: str, kind: type, blocked: Any, model: str | None) -> Any:
+        content = {"role": "model", "parts": [{"text": text}]}
+        response = {"candidates": [{"content": content, "finishReason": "STOP", "index": 0}]}
+        details = {
+            "modelVersion": model,
+            "responseId": _either(blocked, "response_id", "responseId"),
+            "usageMetadata": _either(blocked, "usage_metadata", "usageMetadata"),
+        }
+        response |= {key: value for key, value in details.items() if value is not None}
+        return kind.model_validate(response) if hasattr(kind, "model_validate") else response
+
+    def fallback_chunks(self, text: str, delivered: Sequence[Any], held: Sequence[Any]) -> list[Any]:
+        last = next(iter([*held[-1:], *delivered[-1:]]), None)
+        kind = self._kind if last is None else type(last)
+        return [self.fallback(text, kind, last, _either(last, "model_version", "modelVersion"))]
+
+    def _read(self, response: Any, out: Transcript, streamed: bool) -> None:
+        if get(response, "error"):
+            out.abort()
+        out.identify(
+            _either(response, "response_id", "responseId"), _either(response, "model_version", "modelVersion")
+        )
+        read_leftovers(response, (), out, known=_RESPONSE_KEYS)
+        for position, candidate in enumerate(get(response, "candidates") or ()):
+            # On the wire an index of 0 is left out.
+            choice = get(candidate, "index") or (0 if streamed else position)
+            path: Path = ("candidates", position)
+            for index, part in enumerate(get(get(candidate, "content"), "parts") or ()):
+                self._read_part(part, (*path, "content", "parts", index), out, choice, streamed)
+            read_leftovers(candidate, path, out, choice, known=_CANDIDATE_KEYS)
+            if reason := word(_either(candidate, "finish_reason", "finishReason")):
+                out.finish(
+                    reason.upper(), choice, truncated=reason in _TRUNCATIONS, refused=reason in _REFUSALS
+                )
+        feedback = _either(response, "prompt_feedback", "promptFeedback")
+        if reason := word(_either(feedback, "block_reason", "blockReason")):
+            out.finish(reason.upper(), refused=True)
+
+    def _read_part(self, part: Any, path: Path, out: Transcript, choice: int, streamed: bool) -> None:
+        fields = fields_of(part) or {}
+        if fields.get("thought"):
+            signed = bool(_either(fields, "thought_signature", "thoughtSignature"))
+            out.reasoning(fields.get("text"), (*path, "text"), choice, sealed=signed)
+        else:
+            out.answer(fields.get("text"), (*path, "text"), choice, 0 if streamed else path[-1])
+        for key, value in fields.items():
+            if key in _CALLS:
+                if _either(value, "partial_args", "partialArgs") or _either(
+                    value, "will_continue", "willContinue"
+                ):
+                    raise CheckError(
+                        "cannot read a call in fragments: turn off stream_function_call_arguments"
+                    )
+                read_call(out, get(value, "name"), get(value, "args"), get(value, "id"), choice)
+            elif key in _SERVER_CALLS:
+                read_arguments(value, out, choice)
+            elif key in _BLOBS:
+                for _, document in contents_of_fields(fields_of(value) or {}, ()):
+                    read_leftovers(get(document, "text"), (), out, choice, sealed=True)
+            elif key not in ("text", "thought"):
+                read_leftovers({key: value}, path, out, choice, flowing=streamed)

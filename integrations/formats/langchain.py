@@ -1,0 +1,187 @@
+"""LangChain's `AIMessage` and `AIMessageChunk`, with any provider's blocks inside."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+from typing import Any
+
+from guardhook.reading.format import Format
+from guardhook.reading.payload import Changes, Path, at, get
+from guardhook.reading.transcript import Transcript
+
+from ..message_content import word
+from .leftovers import read_arguments, read_call, read_leftovers, reparsed
+
+_TYPES = ("ai", "AIMessageChunk")
+_REASON_KEYS = ("finish_reason", "stop_reason", "stopReason", "done_reason")
+_TRUNCATIONS = ("length", "max_tokens", "max_output_tokens", "model_context_window_exceeded")
+_REFUSALS = ("content_filter", "content_filtered", "refusal", "safety", "guardrail_intervened")
+# The blocks and `additional_kwargs` that repeat `tool_calls`.
+_CALL_BLOCKS = (
+    "tool_use",
+    "tool_call",
+    "tool_call_chunk",
+    "invalid_tool_call",
+    "function_call",
+    "input_json_delta",
+)
+_CALL_KWARGS = ("tool_calls", "function_call")
+_OTHER_KWARGS = (
+    "refusal",
+    "reasoning_content",
+    "parsed",
+    "audio",
+    "__gemini_function_call_thought_signatures__",
+)
+# The rest of `response_metadata` is the provider's machinery.
+_METADATA_TEXT = ("message", "citations", "grounding_metadata", "search_results")
+
+
+class LangChain(Format):
+    def recognises(self, value: Any) -> bool:
+        return (
+            isinstance(get(value, "additional_kwargs"), dict)
+            and get(value, "type") in _TYPES
+            and isinstance(get(value, "content"), str | list)
+        )
+
+    def recognises_chunk(self, chunk: Any) -> bool:
+        return self.recognises(chunk)
+
+    def builds(self, kind: type) -> bool:
+        return any(
+            base.__name__ == "AIMessage" and base.__module__.startswith("langchain_core.")
+            for base in kind.__mro__
+        )
+
+    def read(self, response: Any, out: Transcript) -> None:
+        self._read_text(response, out, streamed=False)
+        self._read_whole_calls(response, out)
+        # A sum of chunks parses its calls leniently, and may have dropped some of their text.
+        for fragment in get(response, "tool_call_chunks") or ():
+            read_arguments(fragment.get("args"), out)
+        self._read_ending(response, out)
+
+    def read_chunk(self, chunk: Any, out: Transcript) -> None:
+        self._read_text(chunk, out, streamed=True)
+        fragments = get(chunk, "tool_call_chunks")
+        if fragments is None:  # A model that cannot stream yields its whole message.
+            self._read_whole_calls(chunk, out)
+        for call in fragments or ():
+            if call.get("index") is None:
+                read_call(out, call.get("name"), call.get("args"), call.get("id"))
+            else:
+                out.tool_call(call["index"], call.get("name"), call.get("args"), id=call.get("id"))
+        self._read_ending(chunk, out)
+
+    def scrub(self, payload: Any, path: Path, text: str) -> Changes:
+        changes: Changes = {}
+        if get(get(payload, "response_metadata"), "logprobs"):
+            changes[("response_metadata", "logprobs")] = None
+        if path[0] == "content" and path[2:] in ((), ("text",)):
+            holders: list[Path] = [("additional_kwargs",), *([path[:2]] if path[2:] else [])]
+            for holder in holders:
+                if (parsed := get(at(payload, holder), "parsed")) is not None:
+                    changes[(*holder, "parsed")] = reparsed(parsed, at(payload, path), text)
+                if get(at(payload, holder), "logprobs"):
+                    changes[(*holder, "logprobs")] = None
+        return changes
+
+    def fallback(self, text: str, kind: type, blocked: Any, model: str | None) -> Any:
+        message = {
+            "content": text,
+            "additional_kwargs": {},
+            "response_metadata": {"finish_reason": "stop", **({"model_name": model} if model else {})},
+            "id": get(blocked, "id"),
+            "usage_metadata": get(blocked, "usage_metadata"),
+        }
+        return {**message, "type": blocked["type"]} if issubclass(kind, dict) else kind(**message)
+
+    def fallback_chunks(self, text: str, delivered: Sequence[Any], held: Sequence[Any]) -> list[Any]:
+        last = (held or delivered)[-1]
+        return [self.fallback(text, type(last), {"type": get(last, "type"), "id": get(last, "id")}, None)]
+
+    def _read_text(self, message: Any, out: Transcript, streamed: bool) -> None:
+        metadata, extra = get(message, "response_metadata") or {}, get(message, "additional_kwargs")
+        out.identify(
+            metadata.get("id") or get(message, "id"), metadata.get("model_name") or metadata.get("model")
+        )
+        out.reasoning(
+            extra.get("reasoning_content"), ("additional_kwargs", "reasoning_content"), block="extra"
+        )
+        content = get(message, "content")
+        # A fragment of a call is held with the call, and so are its copies in the same chunk.
+        skip_calls = streamed and bool(get(message, "tool_call_chunks"))
+        if isinstance(content, str):
+            out.answer(content, ("content",), block=_current_block(out))
+        else:
+            for position, block in enumerate(content):
+                if not (skip_calls and get(block, "type") in _CALL_BLOCKS):
+                    self._read_block(block, ("content", position), out, streamed)
+        if extra:
+            if extra.get("refusal"):
+                out.answer(extra["refusal"], ("additional_kwargs", "refusal"), block=_current_block(out))
+                out.refuse()
+            for key in () if skip_calls else _CALL_KWARGS:
+                read_leftovers(extra.get(key), ("additional_kwargs", key), out, sealed=True, flowing=streamed)
+            transcript = get(extra.get("audio"), "transcript")
+            out.answer(transcript, (), block=_current_block(out), sealed=True)
+            if not content:  # A stream's last chunk has the parsed value without its text.
+                read_leftovers(extra.get("parsed"), (), out, sealed=True)
+            known = (*_CALL_KWARGS, *_OTHER_KWARGS)
+            read_leftovers(extra, ("additional_kwargs",), out, known=known, flowing=streamed)
+        for key in _METADATA_TEXT:
+            read_leftovers(metadata.get(key), ("response_metadata", key), out)
+
+    def _read_block(self, block: Any, path: Path, out: Transcript, streamed: bool) -> None:
+        index: Hashable = get(block, "index") if streamed and isinstance(block, dict) else None
+        kind = get(block, "type")
+        if isinstance(block, str) or kind in ("text", "refusal"):
+            key = (
+                (index if streamed else path[-1])
+                if index is not None or not streamed
+                else _current_block(out)
+            )
+            if isinstance(block, str):
+                out.answer(block, path, block=key)
+                return
+            out.answer(block.get(kind), (*path, kind), block=key)
+            read_leftovers(block, path, out, known=(kind, "index", "phase", "parsed", "logprobs"))
+            if kind == "refusal":
+                out.refuse()
+        elif kind in ("reasoning", "thinking", "reasoning_content"):
+            self._read_reasoning(block, path, index if streamed else path[-1], out, streamed)
+        else:
+            is_call = word(kind).endswith(("_call", "tool_use", *_CALL_BLOCKS))
+            flowing = streamed and not word(kind).endswith("_result")
+            read_leftovers(block, path, out, known=("index",), sealed=is_call, flowing=flowing)
+
+    def _read_reasoning(self, block: Any, path: Path, key: Hashable, out: Transcript, streamed: bool) -> None:
+        kind = block["type"]
+        holders = (block, block.get("extras"), block.get(kind))
+        # In a stream the signature comes last, too late to say that the text must stay as it is.
+        sealed = streamed or any(get(holder, "signature") for holder in holders)
+        places: list[Path] = [(kind, "text") if isinstance(block.get(kind), dict) else (kind,)]
+        places += [("summary", index, "text") for index in range(len(block.get("summary") or ()))]
+        for place in places:
+            out.reasoning(at(block, place), (*path, *place), block=key, sealed=sealed)
+        read_leftovers(block, path, out, known=(kind, "summary", "index"), sealed=sealed, flowing=streamed)
+
+    def _read_whole_calls(self, message: Any, out: Transcript) -> None:
+        for call in (*(get(message, "tool_calls") or ()), *(get(message, "invalid_tool_calls") or ())):
+            read_call(out, call.get("name"), call.get("args"), call.get("id"))
+            read_arguments(call.get("error"), out)
+
+    def _read_ending(self, message: Any, out: Transcript) -> None:
+        metadata = get(message, "response_metadata") or {}
+        reason = next(filter(None, map(metadata.get, _REASON_KEYS)), None)
+        if reason is None and metadata.get("status") in ("completed", "incomplete"):
+            reason = get(metadata.get("incomplete_details"), "reason") or metadata["status"]
+        if how := word(reason):
+            out.finish(str(reason), truncated=how in _TRUNCATIONS, refused=how in _REFUSALS)
+
+
+def _current_block(out: Transcript) -> Hashable:
+    """Text with no index of its own goes on with the block before it."""
+    lane = out.lanes.get(0)
+    return lane.block[1] if lane and isinstance(lane.block, tuple) else 0

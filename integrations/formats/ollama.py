@@ -1,0 +1,76 @@
+"""Ollama's chat and generate. A stream's chunks have the shape of a whole response."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from guardhook.reading.format import Format
+from guardhook.reading.payload import Changes, Path, get
+from guardhook.reading.transcript import Transcript
+
+from .leftovers import read_call, read_leftovers
+
+_RESPONSE_KEYS = frozenset(
+    {"model", "created_at", "done_reason", "message", "response", "thinking", "context", "logprobs", "image"}
+)
+_MESSAGE_KEYS = frozenset({"content", "thinking", "images", "tool_calls"})
+
+
+class Ollama(Format):
+    def recognises(self, value: Any) -> bool:
+        if not isinstance(value, dict):
+            return self.builds(type(value))
+        return (
+            isinstance(value.get("done"), bool)
+            and isinstance(value.get("model"), str)
+            and "created_at" in value
+            and (isinstance(value.get("response"), str) or get(value.get("message"), "role") is not None)
+        )
+
+    def recognises_chunk(self, chunk: Any) -> bool:
+        return self.recognises(chunk)
+
+    def builds(self, kind: type) -> bool:
+        return kind.__name__ in ("ChatResponse", "GenerateResponse") and kind.__module__.startswith("ollama.")
+
+    def read(self, response: Any, out: Transcript) -> None:
+        out.identify(None, get(response, "model"))
+        out.reasoning(get(response, "thinking"), ("thinking",))
+        out.answer(get(response, "response"), ("response",))
+        if (message := get(response, "message")) is not None:
+            out.reasoning(get(message, "thinking"), ("message", "thinking"))
+            out.answer(get(message, "content"), ("message", "content"))
+            for call in get(message, "tool_calls") or ():
+                function = get(call, "function")
+                read_call(out, get(function, "name"), get(function, "arguments"), get(call, "id"))
+            read_leftovers(message, ("message",), out, known=_MESSAGE_KEYS, flowing=True)
+        read_leftovers(response, (), out, known=_RESPONSE_KEYS, flowing=True)
+        if get(response, "done"):
+            reason = get(response, "done_reason") or "stop"
+            out.finish(reason, truncated=reason == "length")
+
+    def read_chunk(self, chunk: Any, out: Transcript) -> None:
+        self.read(chunk, out)
+
+    def scrub(self, payload: Any, path: Path, text: str) -> Changes:
+        return {("logprobs",): None} if get(payload, "logprobs") else {}
+
+    def scrub_summary(self, payload: Any) -> Changes:
+        # `context` is the whole exchange as token ids.
+        return {("context",): None} if get(payload, "context") else {}
+
+    def fallback(self, text: str, kind: type, blocked: Any, model: str | None) -> Any:
+        generates = kind.__name__ == "GenerateResponse" or get(blocked, "response") is not None
+        response = {
+            "model": model or "",
+            "created_at": get(blocked, "created_at"),
+            **({"response": text} if generates else {"message": {"role": "assistant", "content": text}}),
+            "done": True,
+            "done_reason": "stop",
+        }
+        return kind(**response)
+
+    def fallback_chunks(self, text: str, delivered: Sequence[Any], held: Sequence[Any]) -> list[Any]:
+        last = (held or delivered)[-1]
+        return [self.fallback(text, type(last), last, get(last, "model"))]
