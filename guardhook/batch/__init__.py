@@ -1,0 +1,1 @@
+"""Judging datasets: with one evaluator (`single`), or with a policy (`reports`)."""

@@ -1,0 +1,59 @@
+"""The options of `guardhook check`."""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser, ArgumentTypeError
+from decimal import Decimal
+from pathlib import Path
+
+FORMATS = ("jsonl", "json", "csv", "tsv", "parquet")
+
+
+def add_check_options(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("file", metavar="FILE", help="JSONL, JSON, CSV, TSV or Parquet; - for standard input")
+    add("--policy", required=True, type=Path, help="a YAML, TOML or JSON policy file")
+    add("--column", metavar="NAME", help="the column with the replies (default: response or text)")
+    add("--format", choices=FORMATS, help="default: by the file's ending; jsonl for standard input")
+    add(
+        "--min-pass-rate",
+        metavar="RATE",
+        type=_rate,
+        default=1.0,
+        help="the share of rows that must pass, as 0.95 or 95%% (default: all)",
+    )
+
+    add = parser.add_argument_group("results").add_argument
+    add("--json", action="store_true", help="print the summary as JSON")
+    add("--output", metavar="PATH", type=Path, help="write each row's results to a .jsonl, .csv or .tsv file")
+    add("--junit", metavar="PATH", type=Path, help="write JUnit XML")
+    add("--html", metavar="PATH", type=Path, help="write a self-contained page, which quotes replies")
+    add("--show-text", action="store_true", help="quote failed replies in the summary and in JUnit XML")
+
+    scale = parser.add_argument_group("scale")
+    add = scale.add_mutually_exclusive_group().add_argument
+    add("--jobs", metavar="N", type=_count, default=1, help="check in N local processes")
+    add("--dask", metavar="ADDRESS", help="check on the dask cluster whose scheduler is at ADDRESS")
+    scale.add_argument(
+        "--max-parallel-evals",
+        metavar="N",
+        type=_count,
+        default=16,
+        help="rows whose network checks run at once, in each worker (default: 16)",
+    )
+
+
+def _rate(text: str) -> float:
+    try:
+        rate = float(Decimal(text.removesuffix("%")) / (100 if text.endswith("%") else 1))
+    except ArithmeticError:
+        rate = -1
+    if not 0 <= rate <= 1:
+        raise ArgumentTypeError("must be from 0 to 1, such as 0.95, or a percentage, such as 95%")
+    return rate
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise ArgumentTypeError("must be a whole number, 1 or more")
+    return int(text)
