@@ -28,15 +28,16 @@ def record(
     False means that the garbage collector is the caller, on a thread that has nothing to do with the call.
     """
     policy, span = call.policy, call.span
-    if span or policy.hooks or settings.hooks or listeners or background or policy.input or wants_signals():
+    heard = policy.hooks or settings.hooks or listeners or background or policy.input or wants_signals()
+    if span or heard:
         if settings.captures_content:
             from .telemetry.content import capture
 
             capture(call, report, judgements)
         where = span.add(report) if span else None
-        if finalizers.collecting():
+        if heard and finalizers.collecting():
             finalizers.defer(_announce, call, report, where, judgements, background)
-        else:
+        elif heard:
             _announce(call, report, where, judgements, background)
     return not finalizers.collecting()
 

@@ -22,10 +22,10 @@ class Settings:
 
     @property
     def captures_content(self) -> bool:
-        if self.capture_content is not None:
-            return self.capture_content
-        mode = os.environ.get("OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT", "")
-        return mode.strip().lower() in ("true", "span_only", "span_and_event")
+        if self.capture_content is None:  # Read on first use, and once: a look costs more than a check.
+            mode = os.environ.get("OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT", "")
+            self.capture_content = mode.strip().lower() in ("true", "span_only", "span_and_event")
+        return self.capture_content
 
 
 settings = Settings()

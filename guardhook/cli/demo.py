@@ -56,7 +56,13 @@ def stream_answer(question: str) -> Iterator[str]:
 
 
 def run() -> None:
-    """Run the demo. Its spans also go wherever a tracer provider that is already set sends them."""
+    print(INTRODUCTION)
+    show_calls()
+    print(FAREWELL)
+
+
+def show_calls() -> None:
+    """Make the calls. Their spans also go wherever a tracer provider that is already set sends them."""
     provider = trace.get_tracer_provider()
     if not isinstance(provider, TracerProvider):
         provider = TracerProvider(sampler=ALWAYS_ON)
@@ -78,12 +84,10 @@ def run() -> None:
             evaluate(background=[makes_no_promise])(answer),
         ),
     ]
-    print(INTRODUCTION)
     for number, ((title, function), question) in enumerate(zip(scenes, REPLIES, strict=True), 1):
         print(f"\n{number}. {title}\n> {question}")
         print(f"< {_received(function, question)}")
         flush()
-    print(FAREWELL)
 
 
 def _received(function: Callable[[str], str | Iterator[str]], question: str) -> str:

@@ -31,7 +31,7 @@ def printable(text: str) -> str:
 
 def check_name(name: str, stage: Stage) -> str:
     """What a check is called where the input's and the reply's checks stand in one list."""
-    return (names.INPUT_PREFIX if stage == "input" else "") + exportable(name, MAX_NAME_LENGTH)
+    return (names.INPUT_PREFIX if stage.startswith("input") else "") + exportable(name, MAX_NAME_LENGTH)
 
 
 def attributes_for(reports: Sequence[Report], room: int) -> dict[str, Any]:
@@ -55,11 +55,21 @@ def attributes_for(reports: Sequence[Report], room: int) -> dict[str, Any]:
     summary[names.PASSED] = not failed
     if failed:
         summary[names.FAILED] = failed
+        summary.setdefault(names.OUTPUT, headline(summary))
     if len(attributes) + len(summary) > room:
         kept = _most_telling(attributes, max(room - len(summary) - 1, 0))
         summary[names.OMITTED] = len(attributes) - len(kept)
         attributes = kept
     return summary | attributes
+
+
+def headline(summary: Mapping[str, Any]) -> str:
+    """Such as "block: NoSecrets". It stands in for an uncaptured reply in dashboards' lists of spans."""
+    action = summary.get(names.ACTION)
+    outcome = (
+        "fail" if action == "allow" else action if summary.get(names.ENFORCED, True) else f"would {action}"
+    )
+    return exportable(f"{outcome}: {', '.join(summary.get(names.FAILED, ()))}")
 
 
 def verdicts_in(attributes: Mapping[str, Any]) -> Iterator[tuple[str, str, str]]:
@@ -73,7 +83,7 @@ def verdicts_in(attributes: Mapping[str, Any]) -> Iterator[tuple[str, str, str]]
 
 @lru_cache(maxsize=4096)
 def _keys(name: str, stage: Stage) -> tuple[str, str, str]:
-    prefix = names.INPUT_EVAL_PREFIX if stage == "input" else names.EVAL_PREFIX
+    prefix = names.INPUT_EVAL_PREFIX if stage.startswith("input") else names.EVAL_PREFIX
     key = prefix + exportable(name, MAX_NAME_LENGTH)
     return key + ".status", key + ".reason", key + ".score"
 
@@ -98,7 +108,7 @@ def _summary(first: Report, last: Report) -> dict[str, Any]:
         summary[names.ATTEMPT] = last.attempt
     if last.retried:
         summary[names.RETRIED] = True
-    if last.stage == "background":
+    if last.stage.endswith("background"):
         summary[names.BACKGROUND] = True
     if last.response_id:
         summary[names.RESPONSE_ID] = exportable(last.response_id)
@@ -107,7 +117,7 @@ def _summary(first: Report, last: Report) -> dict[str, Any]:
     if last.prompt is not None:
         summary[names.PROMPT_CONTENT] = last.prompt
     if last.content is not None:
-        summary[names.REPLY_CONTENT] = last.content
+        summary[names.OUTPUT] = last.content
     return summary
 
 

@@ -10,7 +10,7 @@ from typing import Any, TextIO
 from opentelemetry.sdk.trace import ReadableSpan, SpanProcessor
 
 from . import names
-from .attributes import printable, verdicts_in
+from .attributes import headline, printable, verdicts_in
 
 _RED, _GREEN, _YELLOW, _DIM = "31", "32", "33", "2"
 _STATUS_COLOURS = {"pass": _GREEN, "fail": _RED, "error": _YELLOW, "skipped": _DIM}
@@ -51,8 +51,8 @@ def _lines(span: ReadableSpan, coloured: bool) -> Iterator[str]:
         yield f"  {label} {printable(f'{name}: {reason}' if reason else name)}"
     if names.OMITTED in attributes:
         yield f"  ({attributes[names.OMITTED]} more attributes did not fit on the span)"
-    for label, key in (("prompt", names.PROMPT_CONTENT), ("reply", names.REPLY_CONTENT)):
-        if key in attributes:
+    for label, key in (("prompt", names.PROMPT_CONTENT), ("reply", names.OUTPUT)):
+        if key in attributes and attributes[key] != headline(attributes):
             yield f"  {label:<7} {printable(str(attributes[key]))}"
 
 

@@ -22,7 +22,8 @@ INPUT_PREFIX = "input."
 
 SPAN_KIND = "openinference.span.kind"
 PROMPT_CONTENT = "input.value"
-REPLY_CONTENT = "output.value"
+# The captured reply, or else which checks failed.
+OUTPUT = "output.value"
 OPERATION = "gen_ai.operation.name"
 RESPONSE_ID = "gen_ai.response.id"
 RESPONSE_MODEL = "gen_ai.response.model"

@@ -17,12 +17,12 @@ LOGS = "opentelemetry.logs._internal"
 LOGS_BEFORE_1_46 = "opentelemetry._logs._internal"
 
 
-def logs_module(template: str) -> Any:
-    """Import a module of the logs API or SDK. Its name has `logs` at `{}`, or `_logs` before 1.46."""
+def logs_module(template: str, word: str = "logs") -> Any:
+    """Import a module of the logs API or SDK. `word` goes at `{}`, after an underscore before 1.46."""
     try:
-        return import_module(template.format("logs"))
+        return import_module(template.format(word))
     except ModuleNotFoundError:
-        return import_module(template.format("_logs"))
+        return import_module(template.format(f"_{word}"))
 
 
 # The API loads a provider that the environment names when it is first asked for it.

@@ -39,12 +39,20 @@ def _tracer(provider: Any) -> Any:
     return provider.get_tracer(names.SCOPE)
 
 
+@lru_cache(maxsize=1024)
+def _opening(name: str, kind: str) -> tuple[str, dict[str, str]]:
+    """A span's name, and the attributes that samplers and processors see as it starts."""
+    name = exportable(name)
+    return names.SPAN_PREFIX + name, {names.POLICY: name, names.SPAN_KIND: kind, names.OPERATION: "evaluate"}
+
+
 def _room_on(span: Any) -> int:
-    """How many more attributes the span takes. Only a private field of the SDK's span tells."""
-    limit = getattr(getattr(span, "_limits", None), "max_span_attributes", DEFAULT_ATTRIBUTE_LIMIT)
-    if limit is None:
-        return maxsize
-    return int(limit) - SPARE_ATTRIBUTES - len(getattr(span, "_attributes", None) or ())
+    """How many more attributes the span takes. Only private fields of the SDK's span tell."""
+    try:
+        limit, used = span._limits.max_span_attributes, len(span._attributes)
+    except AttributeError:
+        limit, used = DEFAULT_ATTRIBUTE_LIMIT, len(_opening("", "")[1])
+    return maxsize if limit is None else limit - used - SPARE_ATTRIBUTES
 
 
 def _contain(error: Exception) -> None:
@@ -57,12 +65,11 @@ class CallSpan:
     def __init__(self, tracer: Any, name: str, kind: str, parent: Any = None, started: int = 0) -> None:
         self._tracer, self._name, self._kind = tracer, name, kind
         self._api = modules["opentelemetry.context"]
-        name = exportable(name)
-        opening = {names.POLICY: name, names.SPAN_KIND: kind, names.OPERATION: "evaluate"}
+        title, opening = _opening(name, kind)
+        if parent is None:
+            parent = self._api.get_current()
         self._attempt_started = started or time_ns()
-        self._span = tracer.start_span(
-            names.SPAN_PREFIX + name, parent, attributes=opening, start_time=self._attempt_started
-        )
+        self._span = tracer.start_span(title, parent, attributes=opening, start_time=self._attempt_started)
         #: The OpenTelemetry context in which this span is current.
         self.context = self._resume = modules[TRACE].set_span_in_context(self._span, parent)
         self._tokens: list[Any] = []
@@ -131,7 +138,7 @@ class CallSpan:
         ids = self._span.get_span_context()
         # A no-op tracer hands back its parent's ids. A span that has ended no longer says that it records.
         if ids.trace_flags.sampled and (self._ended or self._span.is_recording()):
-            report.trace_id, report.span_id = f"{ids.trace_id:032x}", f"{ids.span_id:016x}"
+            report.trace_id, report.span_id = ids.trace_id.to_bytes(16).hex(), ids.span_id.to_bytes(8).hex()
 
     def _mark_failed(self, error: Exception) -> None:
         # The type alone: a message may quote the model.
