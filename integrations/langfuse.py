@@ -1,0 +1,71 @@
+"""Verdicts as scores in Langfuse."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+from contextlib import suppress
+from hashlib import blake2b
+from typing import Any, Unpack
+
+from guardhook.network.post import Response
+
+from .score_queue import Outcome, Score
+from .scores import ScoreHook, SenderOptions, basic_authorization, required_setting, setting, timestamp
+
+
+class LangfuseScores(ScoreHook):
+    """A hook that gives the call's observation a categorical score for each verdict: its status.
+
+    The arguments default to `LANGFUSE_BASE_URL`, `LANGFUSE_PUBLIC_KEY`, `LANGFUSE_SECRET_KEY` and
+    `LANGFUSE_TRACING_ENVIRONMENT`.
+    """
+
+    source = "langfuse"
+    # Langfuse takes a megabyte a request, and a reason of emoji takes 12 KB as JSON.
+    batch_size = 50
+
+    def __init__(
+        self,
+        url: str | None = None,
+        *,
+        public_key: str | None = None,
+        secret_key: str | None = None,
+        environment: str | None = None,
+        **options: Unpack[SenderOptions],
+    ) -> None:
+        url = required_setting("url", url, "LANGFUSE_BASE_URL", "LANGFUSE_HOST")
+        public_key = required_setting("public_key", public_key, "LANGFUSE_PUBLIC_KEY")
+        secret_key = required_setting("secret_key", secret_key, "LANGFUSE_SECRET_KEY")
+        self._environment = setting("environment", environment, "LANGFUSE_TRACING_ENVIRONMENT")
+        super().__init__(url, basic_authorization(public_key, secret_key), **options)
+
+    def request(self, scores: Sequence[Score]) -> tuple[str, Any]:
+        return "/api/public/scores", [self._score(score) for score in scores]
+
+    def settle(self, scores: Sequence[Score], response: Response) -> Outcome:
+        if response.status == 207:  # It took some and refused the rest, without saying which.
+            rejected = len(scores)
+            with suppress(ValueError, LookupError, TypeError):
+                rejected = int(json.loads(response.body)["rejected"])
+            if rejected:
+                self._queue.drop(rejected, "it refused them as invalid")
+        return super().settle(scores, response)
+
+    def _score(self, score: Score) -> dict[str, Any]:
+        fields = {
+            # A score that is sent again with the same id and time is updated, and not added.
+            "id": blake2b(
+                f"{score.trace_id}{score.span_id}{score.name}".encode(), digest_size=16
+            ).hexdigest(),
+            "timestamp": timestamp(score),
+            "traceId": score.trace_id,
+            "observationId": score.span_id,
+            "name": score.name,
+            "dataType": "CATEGORICAL",
+            "value": score.status,
+            "comment": score.reason,
+            "metadata": {**score.metadata, "score": score.value},
+            "environment": self._environment,
+        }
+        return {name: value for name, value in fields.items() if value}

@@ -1,0 +1,200 @@
+"""The real Phoenix and MLflow, each started on loopback from its own environment in .envs/."""
+
+import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+import time
+from base64 import b64decode
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+import httpx
+import pytest
+
+from support.signals import ROOT, environment, run_python
+
+PHOENIX_PYTHON = ROOT / ".envs/phoenix/bin/python"
+MLFLOW = ROOT / ".envs/mlflow/bin/mlflow"
+
+
+class Seen(NamedTuple):
+    name: str
+    parent: str
+    kind: str
+    error: bool
+    action: str
+    verdicts: dict
+
+
+EXPECTED = [
+    Seen("evaluate background", "evaluate background", "EVALUATOR", False, "allow", {"is_polite": "fail"}),
+    Seen("evaluate background", "request", "EVALUATOR", False, "allow", {"LengthLessThan": "pass"}),
+    Seen("evaluate blocked", "request", "GUARDRAIL", True, "block", {"ContainsNone": "fail"}),
+    Seen(
+        "evaluate failing",
+        "request",
+        "EVALUATOR",
+        False,
+        "allow",
+        {"LengthLessThan": "fail", "broken": "error"},
+    ),
+    Seen("evaluate passing", "request", "EVALUATOR", False, "allow", {"LengthLessThan": "pass"}),
+    Seen(
+        "evaluate streamed",
+        "request",
+        "GUARDRAIL",
+        True,
+        "block",
+        {"input.LengthLessThan": "pass", "ContainsNone": "fail", "LengthLessThan": "skipped"},
+    ),
+]
+VERDICT_COUNT = sum(len(span.verdicts) for span in EXPECTED)
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+@contextmanager
+def running(command, **options):
+    process = subprocess.Popen(list(map(str, command)), start_new_session=True, text=True, **options)
+    try:
+        yield process
+    finally:
+        process.terminate()
+        try:
+            process.wait(20)
+        except subprocess.TimeoutExpired:
+            os.killpg(process.pid, signal.SIGKILL)
+            process.wait()
+
+
+def eventually(fetch, seconds=120):
+    """Both servers start and write in their own time, and have nothing to wait on."""
+    deadline = time.monotonic() + seconds
+    while True:
+        try:
+            return fetch()
+        except (httpx.HTTPError, AssertionError):
+            if time.monotonic() > deadline:
+                raise
+            time.sleep(0.25)
+
+
+def get(url, **params):
+    return httpx.get(url, params=params, trust_env=False).raise_for_status()
+
+
+def send_traffic(dashboard, url, **variables):
+    program = Path(__file__).with_name("traffic.py")
+    done = run_python(program, dashboard, url, OTEL_EXPORTER_OTLP_ENDPOINT=url, **variables)
+    assert (json.loads(done.stdout), done.stderr) == ({"flushed": True, "dropped": 0}, "")
+
+
+def status_attributes(attributes):
+    found = {key.removeprefix("guardhook.").replace("eval.", ""): value for key, value in attributes.items()}
+    return {key.removesuffix(".status"): value for key, value in found.items() if key.endswith(".status")}
+
+
+@pytest.fixture(scope="module")
+def phoenix():
+    """Started as `make dashboard` starts it, so it holds the demo's calls."""
+    if not PHOENIX_PYTHON.exists():
+        refuse = pytest.fail if os.environ.get("GUARDHOOK_TEST_PHOENIX") else pytest.skip
+        refuse("Phoenix is not installed: run make .envs/phoenix/installed")
+    port = free_port()
+    command = [sys.executable, ROOT / "examples/dashboard.py", "--port", port]
+    with running(command, stdout=subprocess.PIPE, env=environment()) as process, process.stdout:
+        url = f"http://127.0.0.1:{port}"
+        invitation = next((line for line in process.stdout if line.startswith("Open ")), None)
+        assert invitation, "Phoenix did not start"
+        assert f"{url}/projects/{get(f'{url}/v1/projects/default').json()['data']['id']}/" in invitation
+        yield url
+    with pytest.raises(httpx.ConnectError):
+        get(url)
+
+
+def read_phoenix(url, project, count):
+    spans = get(f"{url}/v1/projects/{project}/spans").json()["data"]
+    ids = [span["context"]["span_id"] for span in spans]
+    assert ids
+    notes = get(f"{url}/v1/projects/{project}/span_annotations", span_ids=ids, limit=100).json()["data"]
+    assert len(notes) == count
+    return dict(zip(ids, spans, strict=True)), notes
+
+
+def test_make_dashboard_fills_phoenix_with_the_demo(phoenix):
+    spans, annotations = eventually(lambda: read_phoenix(phoenix, "default", 16), 40)
+    assert sum(span["parent_id"] is None for span in spans.values()) == 6
+    failed = {note["name"] for note in annotations if note["result"]["label"] == "fail"}
+    assert failed == {"LengthLessThan", "ContainsNone", "NoPII", "makes_no_promise"}
+
+
+def test_phoenix_has_every_span_and_an_annotation_per_verdict(phoenix):
+    send_traffic("phoenix", phoenix, OTEL_RESOURCE_ATTRIBUTES="openinference.project.name=traffic")
+    spans, annotations = eventually(lambda: read_phoenix(phoenix, "traffic", VERDICT_COUNT), 40)
+    seen = []
+    for span_id, span in spans.items():
+        if span["parent_id"]:
+            verdicts = {
+                note["name"]: note["result"]["label"] for note in annotations if note["span_id"] == span_id
+            }
+            assert verdicts == status_attributes(span["attributes"])
+            parent, action = spans[span["parent_id"]]["name"], span["attributes"]["guardhook.action"]
+            seen.append(
+                Seen(
+                    span["name"], parent, span["span_kind"], span["status_code"] == "ERROR", action, verdicts
+                )
+            )
+    assert sorted(seen) == EXPECTED
+    scores = {(note["result"]["label"], note["result"]["score"]) for note in annotations}
+    assert scores == {("pass", 1), ("fail", 0), ("error", None), ("skipped", None)}
+
+
+@pytest.mark.skipif(
+    not os.environ.get("GUARDHOOK_TEST_MLFLOW"),
+    reason="opt-in: run make .envs/mlflow/installed, and set GUARDHOOK_TEST_MLFLOW=1",
+)
+def test_mlflow_has_every_span_and_an_assessment_per_verdict(tmp_path):
+    port = free_port()
+    url = f"http://127.0.0.1:{port}"
+    quiet = environment(
+        MLFLOW_DISABLE_TELEMETRY="true",
+        MLFLOW_MODEL_CATALOG_URI="",
+        MLFLOW_SERVER_ENABLE_JOB_EXECUTION="false",
+    )
+    command = [MLFLOW, "server", "--host", "127.0.0.1", "--port", port, "--workers", 1]
+    with running([*command, "--backend-store-uri", "sqlite:///mlflow.db"], cwd=tmp_path, env=quiet):
+        eventually(lambda: get(f"{url}/health"))
+        send_traffic("mlflow", url, OTEL_EXPORTER_OTLP_HEADERS="x-mlflow-experiment-id=0")
+        search = {
+            "locations": [{"type": "MLFLOW_EXPERIMENT", "mlflow_experiment": {"experiment_id": "0"}}],
+            "filter": "feedback.is_polite = 'fail'",
+        }
+        (info,) = httpx.post(f"{url}/api/3.0/mlflow/traces/search", json=search, trust_env=False).json()[
+            "traces"
+        ]
+        trace = get(f"{url}/api/3.0/mlflow/traces/get", trace_id=info["trace_id"]).json()["trace"]
+
+    spans = {span["span_id"]: span for span in trace["spans"]}
+    assert len(info["assessments"]) == VERDICT_COUNT
+    seen = []
+    for span_id, span in spans.items():
+        if span.get("parent_span_id"):
+            attributes = {entry["key"]: entry["value"].get("string_value") for entry in span["attributes"]}
+            mine = [note for note in info["assessments"] if note["span_id"] == b64decode(span_id).hex()]
+            verdicts = {note["assessment_name"]: note["feedback"]["value"] for note in mine}
+            assert verdicts == status_attributes(attributes)
+            parent, error = (
+                spans[span["parent_span_id"]]["name"],
+                span["status"].get("code") == "STATUS_CODE_ERROR",
+            )
+            kind, action = attributes["mlflow.spanType"], attributes["guardhook.action"]
+            seen.append(Seen(span["name"], parent, kind, error, action, verdicts))
+    assert sorted(seen) == EXPECTED
