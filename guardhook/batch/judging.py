@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import pickle
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -38,7 +38,7 @@ class Judge:
         #: Enough rows to pay for a trip to a worker, and few enough to share out slow checks.
         self.chunk_size = 8 * threads if any(check.waits for check in policy.checks) else 500
 
-    def judged(self, chunks: Iterable[Rows]) -> Iterator[tuple[Rows, list[Report]]]:
+    def judged(self, chunks: Iterable[Rows]) -> Generator[tuple[Rows, list[Report]], None, None]:
         """Each chunk with its reports, in order. Hooks hear them here, wherever they were made."""
         policy = self.policy
         if self.executor is None:

@@ -30,7 +30,7 @@ def rows_of(data: Any) -> Iterable[Any]:
         return (row for batch in data.to_batches(1024) for row in batch.to_pylist())
     if isinstance(data, str | bytes | Mapping) or not isinstance(data, Iterable):
         raise wrong_type("data", "a list of rows (dicts or strings) or a data frame", data)
-    return data
+    return iter(data)
 
 
 def is_absent(cell: object) -> bool:

@@ -1,0 +1,134 @@
+"""`guardhook check`: a policy on every row of a file."""
+
+from __future__ import annotations
+
+import io
+import signal
+import sys
+import time
+from argparse import Namespace
+from collections import deque
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, closing, suppress
+from pathlib import Path
+from typing import Any
+
+from ..batch.judging import Judge
+from ..policy import Policy
+from .escaping import one_line
+from .outcome import Outcome
+from .outputs import RowWriter, replacing, row_writer
+from .page import as_html
+from .records import CannotRun, Record
+from .sources import Source
+from .summaries import as_json, as_junit, as_text
+from .workers import executor_for
+
+PASSED, FAILED, COULD_NOT_RUN = 0, 1, 2
+CHUNK_BYTES = 2_000_000
+
+
+def check(options: Namespace) -> int:
+    """Run the command, print its summary and return its exit status."""
+    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that drafts are deleted.
+    try:
+        outcome = _run(options)
+    except KeyboardInterrupt:
+        problem = "interrupted before the last row"
+    except OSError as error:
+        problem = f"{error.filename}: {error.strerror}" if error.filename else str(error)
+    except (CannotRun, ValueError, ModuleNotFoundError) as error:
+        problem = str(error)
+    except Exception as error:  # Python's own status for a crash is 1, which would read as a verdict.
+        problem = f"stopped by {type(error).__name__}"
+    else:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="backslashreplace")
+        with suppress(BrokenPipeError):
+            print((as_json if options.json else as_text)(outcome, options.show_text), flush=True)
+        return PASSED if outcome.ok else FAILED
+    finally:
+        signal.signal(signal.SIGTERM, previous)
+    print(f"guardhook: {one_line(problem)}", file=sys.stderr)
+    return COULD_NOT_RUN
+
+
+def _run(options: Namespace) -> Outcome:
+    policy = Policy.from_file(options.policy)
+    paths = {kind: path for kind in ("output", "junit", "html") if (path := getattr(options, kind))}
+    _refuse_overwriting([Path(options.file), options.policy], paths)
+    with ExitStack() as stack:
+        source = stack.enter_context(closing(Source(options.file, options.format, options.column)))
+        name = policy.name or options.policy.stem
+        outcome = Outcome(policy, name, source.name, options.column, options.min_pass_rate)
+        # Opened first, so that a wrong path is found before the work and not after it.
+        files = {kind: stack.enter_context(replacing(path)) for kind, path in paths.items()}
+        write = row_writer(options.output, files["output"], policy) if options.output else None
+        with executor_for(options.jobs, options.dask) as executor:
+            _judge_all(
+                source, Judge(policy, options.column, options.max_parallel_evals, executor), outcome, write
+            )
+        if options.junit:
+            files["junit"].write(as_junit(outcome, options.show_text))
+        if options.html:
+            files["html"].write(as_html(outcome))
+    return outcome
+
+
+def _refuse_overwriting(inputs: list[Path], outputs: dict[str, Path]) -> None:
+    taken = {path.resolve() for path in inputs}
+    for kind, path in outputs.items():
+        if path.resolve() in taken:
+            raise CannotRun(f"--{kind} would overwrite {path}, which this run also uses: choose another path")
+        taken.add(path.resolve())
+
+
+def _judge_all(source: Source, judge: Judge, outcome: Outcome, write: RowWriter | None) -> None:
+    lines: deque[int | None] = deque()
+    chunks = _chunks(source, judge.chunk_size, lines)
+    with closing(_Progress(source)) as progress, closing(judge.judged(chunks)) as judged:
+        for rows, reports in judged:
+            for row, report in zip(rows, reports, strict=True):
+                line = lines.popleft()
+                outcome.add(line, row, report)
+                if write:
+                    write(outcome.summary.rows, line, row, report)
+            progress.show(outcome)
+
+
+def _chunks(records: Iterable[Record], max_rows: int, lines: deque[int | None]) -> Iterator[list[Any]]:
+    """The rows in chunks of bounded size. Each row's line is added to `lines`."""
+    rows, size = [], 0
+    for record in records:
+        lines.append(record.line)
+        rows.append(record.row)
+        size += record.size
+        if len(rows) == max_rows or size > CHUNK_BYTES:
+            yield rows
+            rows, size = [], 0
+    if rows:
+        yield rows
+
+
+class _Progress:
+    """One line that rewrites itself, if standard error is a terminal."""
+
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        self.due = 0.0 if sys.stderr.isatty() else float("inf")
+        self.width = 0
+
+    def show(self, outcome: Outcome) -> None:
+        if time.monotonic() >= self.due:
+            self.due = time.monotonic() + 0.1
+            summary, share = outcome.summary, self.source.share_read()
+            counts = f"{summary.rows:,} rows, {summary.rows - summary.passed:,} did not pass"
+            self._write(counts if share is None else f"{share:4.0%}  {counts}")
+
+    def close(self) -> None:
+        if self.width:
+            self._write("")
+
+    def _write(self, line: str) -> None:
+        print(f"\r{line:<{self.width}}\r", end="", file=sys.stderr, flush=True)
+        self.width = len(line)

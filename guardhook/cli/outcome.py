@@ -1,0 +1,119 @@
+"""What a run of `guardhook check` found, in memory that does not grow with the file."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from itertools import islice
+from typing import Any
+
+from ..batch.rows import read_row
+from ..batch.summary import Summary
+from ..evals.base import NO_FIELDS
+from ..evals.search import Scanning
+from ..policy import Policy
+from ..reply import as_reply
+from ..report import Report
+from ..result import Result
+
+#: Of the `--json` summary and the `--output` rows. It changes only if a key goes or changes its meaning.
+FORMAT_VERSION = 1
+KEPT_PER_VERDICT, MAX_KEPT = 100, 1000
+EXCERPT_LENGTH, LEAD_IN, REASON_LENGTH, QUOTE_LENGTH = 2000, 300, 300, 120
+
+
+@dataclass(frozen=True, slots=True)
+class Example:
+    """A row that is kept to be shown. `marks` are the offsets in `excerpt` of what the checks found."""
+
+    row: int
+    line: int | None
+    id: str | None
+    action: str
+    failures: tuple[Result, ...]
+    excerpt: str
+    marks: tuple[tuple[int, int], ...]
+
+    @property
+    def place(self) -> str:
+        details = [f"line {self.line}" if self.line else "", "" if self.id is None else f"id {self.id}"]
+        return f"row {self.row}" + (f" ({', '.join(filter(None, details))})" if any(details) else "")
+
+    @property
+    def quote(self) -> str:
+        """A line's worth of the reply, from just before what was found."""
+        start = max(0, self.marks[0][0] - QUOTE_LENGTH // 4) if self.marks else 0
+        end = start + QUOTE_LENGTH
+        return "…" * bool(start) + self.excerpt[start:end] + "…" * (end < len(self.excerpt))
+
+
+class Outcome:
+    """The counts, and the first rows with each kind of verdict."""
+
+    def __init__(
+        self, policy: Policy, name: str, file: str, column: str | None, min_pass_rate: float
+    ) -> None:
+        self.policy, self.name, self.file, self.column = policy, name, file, column
+        self.min_pass_rate = min_pass_rate
+        self.summary = Summary(check.name for check in policy.checks)
+        self.examples: list[Example] = []
+        self._kept: Counter[tuple[str, str] | None] = Counter()
+
+    @property
+    def ok(self) -> bool:
+        return (self.summary.pass_rate() or 0) >= self.min_pass_rate
+
+    @property
+    def verdict(self) -> str:
+        gate = "every row" if self.min_pass_rate == 1 else f"{self.min_pass_rate * 100:.10g}% of the rows"
+        return f"{'PASSED' if self.ok else 'FAILED'}: {gate} must pass"
+
+    def add(self, line: int | None, row: Any, report: Report) -> None:
+        self.summary.add(report)
+        failures = report.failures
+        kinds: list[tuple[str, str] | None] = [(r.name, r.status) for r in failures] or [None]
+        rarest = min(map(self._kept.__getitem__, kinds))
+        # Past the cap, a check's first failure is still worth its place.
+        if rarest < (KEPT_PER_VERDICT if len(self.examples) < MAX_KEPT else 1):
+            self._kept.update(kinds)
+            self.examples.append(self._example(line, row, report))
+
+    def failed(self, limit: int, check: str | None = None) -> list[Example]:
+        """The first rows that did not pass, or did not pass one check."""
+        failed = (e for e in self.examples if any(check in (None, result.name) for result in e.failures))
+        return list(islice(failed, limit))
+
+    def _example(self, line: int | None, row: Any, report: Report) -> Example:
+        reply = as_reply(read_row(row, self.column).subject)
+        passages = ("".join(passage.blocks) for choice in reply.choices for passage in choice.passages)
+        text = "\n\n".join(filter(None, passages))
+        # Found afresh: a result's own offsets may be into one passage, or into the redacted text.
+        wanted = {result.name for result in report.failures}
+        checks = [
+            c for c in self.policy.checks if isinstance(c, Scanning) and (c.name in wanted or not wanted)
+        ]
+        marks = sorted(span for check in checks for span in check.explain(text, NO_FIELDS).matches)
+        start = marks[0][0] - LEAD_IN if marks and marks[0][0] > EXCERPT_LENGTH - LEAD_IN else 0
+        end = start + EXCERPT_LENGTH
+        before, after = "…" * bool(start), "…" * (end < len(text))
+        shift = len(before) - start
+        identifier = row_id(row)
+        return Example(
+            row=self.summary.rows,
+            line=line,
+            id=None if identifier is None else str(identifier)[:80],
+            action=report.action,
+            failures=tuple(replace(r, reason=r.reason[:REASON_LENGTH], value=None) for r in report.failures),
+            excerpt=before + text[start:end] + after,
+            marks=tuple((a + shift, min(b, end) + shift) for a, b in marks if a < end),
+        )
+
+
+def row_id(row: Any) -> str | int | None:
+    """What ties a result to its row once the order is lost."""
+    if isinstance(row, Mapping):
+        for name in ("custom_id", "id", "ID", "Id"):
+            if isinstance(value := row.get(name), str | int):
+                return value
+    return None

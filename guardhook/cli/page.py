@@ -1,0 +1,86 @@
+"""An outcome as one HTML page that needs no other file and makes no request."""
+
+from __future__ import annotations
+
+from base64 import b64encode
+from hashlib import sha256
+from html import escape
+from importlib.resources import files
+from string import Template
+
+from ..batch.summary import HEADINGS, percent
+from ..result import Status
+from .escaping import visible
+from .outcome import KEPT_PER_VERDICT, Example, Outcome
+
+
+def as_html(outcome: Outcome) -> str:
+    summary = outcome.summary
+    page, style, script = (
+        files(__package__).joinpath(f"page.{kind}").read_text(encoding="utf-8")
+        for kind in ("html", "css", "js")
+    )
+    index_of = {name: index for index, name in enumerate(summary.checks)}
+    tiles = {
+        "pass rate": percent(summary.pass_rate()),
+        "rows": f"{summary.rows:,}",
+        "did not pass": f"{summary.rows - summary.passed:,}",
+        "would be blocked": f"{summary.actions['block']:,}",
+        "would be redacted": f"{summary.actions['redact']:,}",
+    }
+    return Template(page).substitute(
+        style=style,
+        script=script,
+        script_hash=b64encode(sha256(script.encode()).digest()).decode(),
+        name=_text(outcome.name),
+        file=_text(outcome.file),
+        verdict=outcome.verdict,
+        verdict_class="pass" if outcome.ok else "fail",
+        tiles="".join(f"<div><b>{value}</b>{label}</div>" for label, value in tiles.items()),
+        headings="".join(f"<th>{heading}</th>" for heading in (HEADINGS[0], "", *HEADINGS[1:])),
+        chart="\n".join(
+            _chart_line(cells, summary.checks[cells[0]], summary.rows) for cells in summary.table()
+        ),
+        options="".join(f'<option value="{i}">{_text(name)}</option>' for name, i in index_of.items()),
+        kept=KEPT_PER_VERDICT,
+        initial="failing" if summary.passed < summary.rows else "all",
+        examples="\n".join(_article(example, index_of) for example in outcome.examples),
+    )
+
+
+def _text(text: str) -> str:
+    return escape(visible(text.replace("\r\n", "\n")))
+
+
+def _chart_line(cells: tuple[str, ...], counts: dict[Status, int], rows: int) -> str:
+    name, *figures = cells
+    bar = "".join(
+        f'<i class="{status}" style="width:{count / rows:.2%}" title="{status}: {count:,}"></i>'
+        for status, count in counts.items()
+        if count
+    )
+    numbers = "".join(f"<td>{figure}</td>" for figure in figures)
+    return f'<tr><th>{_text(name)}</th><td class="bar"><div>{bar}</div></td>{numbers}</tr>'
+
+
+def _article(example: Example, index_of: dict[str, int]) -> str:
+    verdicts = " ".join(f"{index_of[result.name]}:{result.status}" for result in example.failures)
+    reasons = "".join(
+        f'<li><span class="badge {r.status}">{r.status}</span><b>{_text(r.name)}</b> {_text(r.reason)}</li>'
+        for r in example.failures
+    )
+    reasons = reasons or '<li><span class="badge pass">pass</span></li>'
+    action = "" if example.action == "allow" else f"<span>would be {example.action}ed</span>"
+    text = f'<div class="reply" dir="auto">{_highlighted(example)}</div>' if example.excerpt else ""
+    heading = f"<h3><span>{_text(example.place)}</span>{action}</h3>"
+    return f'<article data-verdicts="{verdicts}">{heading}<ul>{reasons}</ul>{text}</article>'
+
+
+def _highlighted(example: Example) -> str:
+    text, pieces, done = example.excerpt, [], 0
+    for start, end in example.marks:
+        if end > done:
+            start = max(start, done)
+            pieces += [_text(text[done:start]), f"<mark>{_text(text[start:end])}</mark>"]
+            done = end
+    return "".join([*pieces, _text(text[done:])])

@@ -1,0 +1,93 @@
+"""Reading CSV and TSV as people save them, a row at a time."""
+
+from __future__ import annotations
+
+import csv
+from collections import deque
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
+
+from ..batch.rows import columns_named
+from .records import MAX_ROW_LENGTH, CannotRun, Record, broken, no_column
+
+HEADER_SEARCH_LINES = 50
+
+
+class _Lines:
+    """Feeds the CSV parser, and can take back the lines that a stray quote swallowed."""
+
+    def __init__(self, lines: Iterator[str], number: int) -> None:
+        self.lines = lines
+        #: That of the latest line given out.
+        self.number = number
+        self.taken: list[str] = []
+        self.again: deque[str] = deque()
+
+    def __iter__(self) -> _Lines:
+        return self
+
+    def __next__(self) -> str:
+        line = self.again.popleft() if self.again else next(self.lines)
+        self.number += 1
+        self.taken.append(line)
+        return line
+
+    def take_back_all_but_first(self) -> None:
+        self.again.extend(self.taken[1:])
+        self.number -= len(self.taken) - 1
+
+
+def read_table(lines: Iterator[str], column: str | None, delimiters: str) -> Iterator[Record]:
+    """The header is the first line that names the replies' column. Its delimiter is the file's."""
+    csv.field_size_limit(MAX_ROW_LENGTH)
+    number, header, dialect = _find_header(lines, column, delimiters)
+    named = columns_named(header, column)
+    source = _Lines(lines, number)
+    reader = csv.reader(source, strict=True, **dialect)
+    while True:
+        source.taken.clear()
+        line, is_retry = source.number + 1, bool(source.again)
+        try:
+            cells = next(reader, None)
+        except csv.Error:
+            if is_retry and len(source.taken) > 1:  # Going back again and again would take quadratic time.
+                yield broken(line, f"lines {line} to {source.number} have a stray quote or an endless cell")
+            else:
+                source.take_back_all_but_first()
+                yield broken(line, "the row has a stray or unclosed quote")
+            continue
+        if cells is None:
+            return
+        # With one column, "" is how an empty reply is written.
+        is_empty = not any(map(str.strip, cells)) and not (len(header) == 1 and '"' in source.taken[0])
+        if is_empty or (cells == header and len(header) > 1):
+            continue
+        if any(map(str.strip, cells[len(header) :])):
+            yield broken(line, f"the row has {len(cells)} cells and the header {len(header)}: quote the text")
+        elif named and len(cells) <= header.index(named[0]):
+            yield broken(line, f"the row has only {len(cells)} of the header's {len(header)} cells")
+        else:
+            # A table cannot tell an empty cell from none, so only a reply counts as empty text.
+            row = {name: cell for name, cell in zip(header, cells, strict=False) if cell or name in named}
+            yield Record(line, row, sum(map(len, source.taken)))
+
+
+def _find_header(
+    lines: Iterator[str], column: str | None, delimiters: str
+) -> tuple[int, list[str], dict[str, Any]]:
+    for number, line in enumerate(islice(lines, HEADER_SEARCH_LINES), 1):
+        for delimiter in delimiters:
+            header = [
+                cell.strip()
+                for cell in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
+            ]
+            named = columns_named(header, column)
+            if len(named) > 1:
+                raise CannotRun(
+                    f"line {number} has several columns that could hold the replies: choose with --column"
+                )
+            if named or (column is None and "actual_json" in header):
+                padded = line.count(f"{delimiter} ") == len(header) - 1 > 0
+                return number, header, {"delimiter": delimiter, "skipinitialspace": padded}
+    raise no_column(column, f"no header in the first {HEADER_SEARCH_LINES} lines has")

@@ -1,0 +1,105 @@
+"""Building a policy from a parsed file."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, TypeVar
+
+from .. import evals
+from ..evals.base import Evaluator
+from ..policy import Policy, policy_from
+from .schema import GROUPS, LEVELS, PYTHON_ONLY, VERSION, arguments_schema, evaluator_names, option_schemas
+from .syntax import Unreadable, parse_file
+from .values import Node, argument
+
+T = TypeVar("T")
+
+
+def load_policy(path: str | os.PathLike[str], overrides: Mapping[str, Any]) -> Policy:
+    """Raises `OSError` if the file cannot be opened, and `ValueError` for any mistake in it."""
+    file = Path(path)
+    try:
+        root = Node(parse_file(file), file)
+        root.require_mapping("key", ["version", *LEVELS, "input", *option_schemas(), "$schema"])
+        _require_version(root)
+        return policy_from((_policy(root),), overrides)
+    except Unreadable as error:
+        problem = str(error)
+    except RecursionError:
+        problem = "is nested too deeply"
+    raise ValueError(f"{file} {problem}")
+
+
+def _require_version(root: Node) -> None:
+    if "version" not in root.value:
+        raise root.mistake(f"version is missing: add version, with the value {VERSION}")
+    if argument(root["version"], "version", {"type": "integer"}) != VERSION:
+        raise root["version"].mistake(f"this guardhook reads version {VERSION}: a later one needs an upgrade")
+
+
+def _policy(node: Node) -> Policy:
+    given = node.value
+    options = {key: argument(node[key], key, s) for key, s in option_schemas().items() if key in given}
+    options |= {level: _checks(node[level]) for level in LEVELS if level in given}
+    if "input" in given:
+        node["input"].require_mapping("key", [*LEVELS, *option_schemas()])
+        options["input"] = _policy(node["input"])
+    return _built(node, Policy, options.pop("observe", ()), **options)
+
+
+def _checks(node: Node) -> list[Evaluator]:
+    if node.is_empty:
+        return []
+    if not isinstance(node.value, list):
+        raise node.mistake("must be a list of checks")
+    return [_check(item) for item in node.items()]
+
+
+def _check(node: Node) -> Evaluator:
+    if isinstance(node.value, str):
+        node = Node({str(node.value): None}, node.file, node.place, node.line)
+    if not isinstance(node.value, dict) or len(node.value) != 1:
+        raise node.mistake(
+            "must be a check's name, or a mapping of one name to its arguments: "
+            "start each check with a dash, and indent its arguments beyond its name"
+        )
+    (name,) = node.value
+    node.require_known("check", name, [*evaluator_names(), *GROUPS, "not"])
+    body = node[name]
+    if name == "not":
+        return _built(body, _check(body).__invert__)
+    kind: type[Evaluator] = getattr(evals, name)
+    return _group(body, kind) if name in GROUPS else _built(body, kind, **_arguments(body, name))
+
+
+def _group(node: Node, kind: type[Evaluator]) -> Evaluator:
+    if not isinstance(node.value, dict):
+        return _built(node, kind, _checks(node))
+    node.require_mapping("key", ["checks", "display_name"])
+    members = _checks(node["checks"]) if "checks" in node.value else []
+    name = None
+    if "display_name" in node.value:
+        name = argument(node["display_name"], "display_name", {"type": "string"})
+    return _built(node, kind, members, display_name=name)
+
+
+def _arguments(node: Node, evaluator: str) -> dict[str, Any]:
+    schema = arguments_schema(evaluator)
+    given = {} if node.is_empty else node.value
+    if isinstance(given, dict) and (refused := PYTHON_ONLY & given.keys()):
+        raise node.mistake(f"{min(refused)} cannot be set in a policy file, only in Python", min(refused))
+    if not node.is_empty:
+        node.require_mapping("argument", schema["properties"])
+    if missing := [name for name in schema["required"] if name not in given]:
+        raise node.mistake(f"needs {' and '.join(missing)}")
+    return {name: argument(node[name], name, schema["properties"][name]) for name in given}
+
+
+def _built(node: Node, build: Callable[..., T], /, *args: Any, **kwargs: Any) -> T:
+    try:
+        return build(*args, **kwargs)
+    except (TypeError, ValueError) as error:
+        problem = str(error)
+    raise node.mistake(problem)

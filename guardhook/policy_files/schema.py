@@ -1,0 +1,115 @@
+"""The JSON Schema of policy files, derived from the signatures of `Policy` and the evaluators."""
+
+from __future__ import annotations
+
+import inspect
+import json
+from collections.abc import Iterable, Mapping
+from functools import cache
+from types import NoneType, UnionType
+from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
+
+from .. import evals
+from ..policy import Policy, PolicyOptions
+
+Schema = dict[str, Any]
+
+VERSION = 1
+LEVELS = ("observe", "guard", "redact", "background")
+GROUPS = ("AllOf", "AnyOf")
+#: Arguments that would let a file run code of its own outside the sandbox.
+PYTHON_ONLY = frozenset({"trusted"})
+
+_JSON_TYPES = {str: "string", bool: "boolean", int: "integer", float: "number", NoneType: "null"}
+_FILE: Schema = {
+    "description": "A file in the policy's folder, or below it.",
+    "type": "object",
+    "properties": {"file": {"type": "string"}},
+    "required": ["file"],
+    "additionalProperties": False,
+}
+
+
+def evaluator_names() -> list[str]:
+    """Those that take arguments by name."""
+    return [name for name in dir(evals) if name not in (*GROUPS, "Evaluator")]
+
+
+@cache
+def arguments_schema(name: str) -> Schema:
+    kind = getattr(evals, name)
+    hints = get_type_hints(kind.__init__)
+    parameters = [p for p in inspect.signature(kind).parameters.values() if p.name not in PYTHON_ONLY]
+    return {
+        "description": " ".join((inspect.getdoc(kind) or name).split("\n\n")[0].split()),
+        **_object(
+            {p.name: _schema_of(hints.get(p.name, Any)) for p in parameters},
+            required=[p.name for p in parameters if p.default is p.empty],
+        ),
+    }
+
+
+@cache
+def option_schemas() -> dict[str, Schema]:
+    """The options of `Policy` that data can hold, other than its checks and `input`."""
+    hints = get_type_hints(Policy.__init__)
+    names = [n for n in PolicyOptions.__annotations__ if n not in (*LEVELS, "input", "hooks", "extract")]
+    return {name: _schema_of(hints[name]) for name in names}
+
+
+def may_be_in_file(name: str, schema: Schema) -> bool:
+    """Whether `{file: PATH}` may stand for this argument: a list of texts, a schema or code."""
+    return name in ("schema", "schemas", "code") or schema.get("items") == {"type": "string"}
+
+
+def published() -> str:
+    """The text of policy.schema.json."""
+    check = {"$ref": "#/$defs/check"}
+    checks = {"type": "array", "items": check}
+    named = {name: _with_files(arguments_schema(name)) for name in evaluator_names()}
+    bare = [name for name, schema in named.items() if not schema["required"]]
+    for name in bare:
+        named[name]["type"] = ["object", "null"]
+    group = {"anyOf": [checks, _object({"checks": checks, "display_name": {"type": "string"}}, ["checks"])]}
+    keyed = _object({**named, **dict.fromkeys(GROUPS, group), "not": check}, [])
+    policy = {**dict.fromkeys(LEVELS, checks | {"type": ["array", "null"]}), **option_schemas()}
+    screening = _object({name: schema for name, schema in policy.items() if name != "retries"}, [])
+    header = {"$schema": {"type": "string"}, "version": {"const": VERSION}}
+    document = {
+        "$schema": "https://json-schema.org/draft/2020-12/schema",
+        "title": "guardhook policy",
+        **_object({**header, **policy, "input": screening}, ["version"]),
+        "$defs": {"check": {"anyOf": [{"enum": bare}, keyed | {"minProperties": 1, "maxProperties": 1}]}},
+    }
+    return json.dumps(document, indent=2) + "\n"
+
+
+def _with_files(arguments: Schema) -> Schema:
+    properties = {
+        name: {"anyOf": [schema, _FILE]} if may_be_in_file(name, schema) else schema
+        for name, schema in arguments["properties"].items()
+    }
+    return arguments | {"properties": properties}
+
+
+def _object(properties: Schema, required: list[str]) -> Schema:
+    return {"type": "object", "properties": properties, "required": required, "additionalProperties": False}
+
+
+def _schema_of(hint: Any) -> Schema:
+    """What data can hold of a type. Where it can hold nothing known, the constructor decides."""
+    if get_origin(hint) is Literal:
+        return {"enum": list(get_args(hint))}
+    schema: Schema = {"type": []}
+    for member in get_args(hint) if get_origin(hint) in (Union, UnionType) else (hint,):
+        kind = get_origin(member) or member
+        if kind in _JSON_TYPES:
+            schema["type"].append(_JSON_TYPES[kind])
+        elif isinstance(kind, type) and issubclass(kind, Mapping):
+            schema["type"].append("object")
+        elif isinstance(kind, type) and issubclass(kind, Iterable):
+            schema["type"].append("array")
+            schema["items"] = _schema_of(next(iter(get_args(member)), Any))
+    if len(schema["type"]) == 1:
+        (schema["type"],) = schema["type"]
+    return schema if schema["type"] not in ([], "null") else {}

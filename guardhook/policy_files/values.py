@@ -1,0 +1,161 @@
+"""Turning what a file says in one place into the value that is expected there."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any
+
+from .schema import Schema, arguments_schema, evaluator_names, may_be_in_file
+from .syntax import PARSERS, Unquoted, Unreadable, parse_file, read_file
+
+_VARIABLE = re.compile(r"\$(\$?)\{([A-Za-z_][A-Za-z0-9_]*)\}")
+_FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+_KINDS = {
+    "string": "text",
+    "boolean": "true or false",
+    "integer": "a whole number",
+    "number": "a number",
+    "array": "a list",
+    "object": "a mapping",
+}
+
+
+@dataclass(frozen=True)
+class Node:
+    """A value, and where it stands."""
+
+    value: Any
+    file: Path
+    place: str = ""
+    line: int | None = None
+
+    def __getitem__(self, key: str | int) -> Node:
+        step = f"[{key}]" if isinstance(key, int) else f".{key}"
+        return Node(self.value[key], self.file, (self.place + step).removeprefix("."), self._line_of(key))
+
+    def items(self) -> list[Node]:
+        return [self[index] for index in range(len(self.value))]
+
+    @property
+    def is_empty(self) -> bool:
+        return self.value is None or (isinstance(self.value, Unquoted) and self.value.literal() is None)
+
+    def mistake(self, problem: str, key: str | None = None) -> ValueError:
+        line = self.line if key is None else self._line_of(key)
+        where = [str(self.file), f"line {line}" if line else "", self.place]
+        return ValueError(f"{', '.join(filter(None, where))}: {problem}")
+
+    def require_known(self, what: str, name: str, known: Collection[str]) -> None:
+        if name in known:
+            return
+        # A stray comma can turn a keyword into a key, so only a near miss of a valid name is quoted.
+        by_case = {each.lower(): each for each in known}
+        for cutoff, shown in ((0.8, f" {name!r}"), (0.5, "")):
+            for nearest in get_close_matches(name[:100].lower(), by_case, 1, cutoff):
+                raise self.mistake(f"unknown {what}{shown}: did you mean {by_case[nearest]}?", name)
+        raise self.mistake(f"unknown {what}: use one of {', '.join(known)}", name)
+
+    def require_mapping(self, what: str, known: Collection[str]) -> None:
+        if not isinstance(self.value, dict):
+            raise self.mistake(f"must be a mapping, with keys from {', '.join(known)}")
+        for key in self.value:
+            self.require_known(what, key, known)
+
+    def _line_of(self, key: str | int) -> int | None:
+        line: int | None = getattr(self.value, "lines", {}).get(key, self.line)
+        return line
+
+
+def argument(node: Node, name: str, schema: Schema) -> Any:
+    """The value of an argument or option, from the file that it names if it names one."""
+    from jsonschema import Draft202012Validator
+    from jsonschema.exceptions import best_match
+
+    if may_be_in_file(name, schema) and isinstance(node.value, dict) and list(node.value) == ["file"]:
+        value = _typed(_side_file(node, name, schema), schema, variables=False)
+    else:
+        # Code is left as it is written: the sandbox is meant to have no environment.
+        value = _typed(node, schema, variables=name != "code")
+        if "items" in schema and isinstance(value, str):
+            _refuse_disguised_list(node, value)
+    error = best_match(Draft202012Validator(schema).iter_errors(value))
+    if error is None:
+        return value
+    # The library's own message quotes the value.
+    expected = error.schema.get("enum") or [_KINDS[kind] for kind in _kinds(error.schema) if kind != "null"]
+    subject = "".join(f"item {index} " for index in error.path)
+    raise node.mistake(f"{subject}must be {' or '.join(expected)}")
+
+
+def _kinds(schema: Schema) -> list[str]:
+    kinds = schema.get("type", "string" if "enum" in schema else [])
+    return [kinds] if isinstance(kinds, str) else list(kinds)
+
+
+def _typed(node: Node, schema: Schema, *, variables: bool) -> Any:
+    value = node.value
+    if isinstance(value, dict):
+        known = _rule_arguments(value)
+        return {key: _typed(node[key], known.get(key, {}), variables=variables) for key in value}
+    if isinstance(value, list):
+        return [_typed(item, schema.get("items", {}), variables=variables) for item in node.items()]
+    if not isinstance(value, str):
+        return value
+    text = _VARIABLE.sub(lambda found: _variable(node, found), value) if variables else str(value)
+    kinds = _kinds(schema)
+    if not isinstance(value, Unquoted):
+        return text
+    if "string" in kinds:
+        if "null" in kinds and node.is_empty:
+            raise node.mistake("could mean text or nothing: put the text in quotes, or leave the key out")
+        return text
+    if "boolean" in kinds:
+        return _FLAGS.get(text.lower(), text)
+    # A credential made of digits stays text.
+    return Unquoted(text).literal() if kinds or text == value else text
+
+
+def _rule_arguments(mapping: dict[str, Any]) -> dict[str, Schema]:
+    """In a rule of `JsonValidation`, the other keys are the arguments of the evaluator that it names."""
+    name = mapping.get("validating_function")
+    return arguments_schema(str(name))["properties"] if name in evaluator_names() else {}
+
+
+def _variable(node: Node, found: re.Match[str]) -> str:
+    escaped, name = found.groups()
+    if escaped:
+        return found[0][1:]
+    if not os.environ.get(name):
+        raise node.mistake(f"the environment variable {name} is not set (write $${{...}} to mean the text)")
+    return os.environ[name]
+
+
+def _refuse_disguised_list(node: Node, text: str) -> None:
+    """Either would load as one odd keyword, and so ban nothing."""
+    if "\n" in text:
+        raise node.mistake("is text of several lines: write a list, with one entry to an item")
+    if os.path.isfile(node.file.parent / text):
+        raise node.mistake("is the name of a file: write {file: NAME} to read it, or [NAME] to mean the text")
+
+
+def _side_file(node: Node, name: str, schema: Schema) -> Node:
+    path = node.file.parent / argument(node["file"], "file", {"type": "string"})
+    if not path.resolve().is_relative_to(node.file.parent.resolve()):
+        raise node.mistake("the file must be in the policy's folder, or below it")
+    if not path.is_file():
+        raise node.mistake(f"there is no file {path}")
+    try:
+        if name == "code":
+            return Node(read_file(path), path)
+        if "items" not in schema or path.suffix.lower() in PARSERS:
+            return Node(parse_file(path), path)
+        if path.suffix.lower() in (".csv", ".tsv"):
+            raise Unreadable("is a table: save the list as .txt, with one entry to a line and no heading")
+        return Node([entry for line in read_file(path).splitlines() if (entry := line.strip())], path)
+    except Unreadable as problem:
+        raise node.mistake(f"{path} {problem}") from None
