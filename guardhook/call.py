@@ -149,12 +149,15 @@ class Call:
         judgement = yield from self.judge(origin.subject, origin)
         self.finish(judgement)
 
+    def read(self, value: Any) -> Origin:
+        return read(value, self.policy.extract, self.format, self.tool_schemas, self.forced_tool)
+
     def receive(self, value: Any, shape: Shape | None = None) -> Steps:
         """Judge a whole reply and act on it. Unless the call is then `done`, ask again."""
         if type(value) is str and self.policy.extract is None:
             origin, subject = None, read_text(value)
         else:
-            origin = read(value, self.policy.extract, self.format, self.tool_schemas, self.forced_tool)
+            origin = self.read(value)
             subject = origin.subject
         judgement = yield from self.judge(subject, origin)
         if judgement.action == "block" and self.report.enforced:

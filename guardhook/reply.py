@@ -37,6 +37,8 @@ class ToolCall:
     name: str = field(repr=False)
     arguments: str = field(default="", repr=False)
     id: str | None = None
+    #: The provider ran it, as with web search, and the answer follows in the same reply.
+    hosted: bool = False
 
 
 @dataclass(frozen=True, slots=True)

@@ -21,11 +21,12 @@ class JsonEvaluator(Evaluator):
     """Reads the answer, or the arguments of a tool call that the request forced."""
 
     def check_choice(self, choice: Choice, reply: Reply, fields: Fields) -> Result:
-        if not choice.tool_calls:
+        calls = [call for call in choice.tool_calls if not call.hosted]
+        if not calls and not choice.only_calls_tools:
             return self.check(choice.answer, fields)
-        if reply.forced_tool is None:
+        if reply.forced_tool is None or not calls:
             return self.skip("the model called a tool")
-        results = [self.check(call.arguments or "{}", fields) for call in choice.tool_calls]
+        results = [self.check(call.arguments or "{}", fields) for call in calls]
         return next((result for result in results if not result), results[0])
 
     def accept(self, value: Any, matches: tuple[tuple[int, int], ...] = ()) -> Result:

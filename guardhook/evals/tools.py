@@ -56,6 +56,8 @@ class ValidToolCalls(ReplyEvaluator):
     def check_choice(self, choice: Choice, reply: Reply, fields: Fields) -> Result:
         schemas = reply.tool_schemas if self.schemas is None else self.schemas
         for call in choice.tool_calls:
+            if call.hosted and call.name not in (schemas or ()):
+                continue  # The provider holds its schema.
             if schemas is None:
                 return self.error("the request's tools are unknown here: give schemas=")
             if call.name not in schemas:

@@ -25,15 +25,16 @@ class Lane:
         self.blocks: dict[Hashable, tuple[int, list[str]]] = {}  # Each block's offset and pieces.
         self.block: Hashable = None
         self.seams: set[int] = set()  # Where each block but the first starts.
-        self.name = ""  # This and `call_id` are for tool calls.
+        self.name = ""  # From here on, for tool calls.
         self.call_id: str | None = None
+        self.hosted = False
 
     def passage(self) -> Passage:
         blocks = tuple(["".join(pieces) for _, pieces in self.blocks.values()])
         return Passage(self.part, blocks or ("",), self.sealed, self.aside)
 
     def tool_call(self) -> ToolCall:
-        return ToolCall(self.name, "".join(self.passage().blocks) or "{}", self.call_id)
+        return ToolCall(self.name, "".join(self.passage().blocks) or "{}", self.call_id, self.hosted)
 
 
 # A string in a response or chunk: its lane, its range there, its path, and the text that it adds.
@@ -55,6 +56,9 @@ class Transcript:
         #: The format has seen the chunk that ends a stream.
         self.ended = False
         self.aborted = False
+        self.held = False
+        #: Whatever a format must remember from one chunk to the next.
+        self.notes: dict[Hashable, Any] = {}
         self.room = settings.max_text_length
         self._refused: set[Hashable] = set()
         self._turn = 0
@@ -86,7 +90,14 @@ class Transcript:
             self._add(lane, 0, text, path, sealed)
 
     def tool_call(
-        self, block: Hashable, name: str | None, arguments: Any, choice: Hashable = 0, id: str | None = None
+        self,
+        block: Hashable,
+        name: str | None,
+        arguments: Any,
+        choice: Hashable = 0,
+        id: str | None = None,
+        *,
+        hosted: bool = False,
     ) -> None:
         """A tool call, or more of one. `arguments` is text; any of the three may be `None`."""
         lane = self._lane(self._key("tool_arguments", choice, block), choice, "tool_arguments")
@@ -94,6 +105,7 @@ class Transcript:
             lane.name += name
             self._open(lane)
         lane.call_id = id or lane.call_id
+        lane.hosted |= hosted
         self._add(lane, 0, "" if arguments is None else arguments, (), True)
 
     def restate(
@@ -161,6 +173,10 @@ class Transcript:
     def end(self) -> None:
         """This chunk is the last of its response."""
         self.ended = True
+
+    def hold(self) -> None:
+        """This chunk is speech, which may run ahead of its transcript: the rest waits for the verdict."""
+        self.held = True
 
     def abort(self) -> None:
         """This chunk is the provider's word that the stream has failed."""

@@ -57,8 +57,11 @@ class Gate:
         self._rescanned = 0
         self._unsure = False
 
-    def push(self, chunk: Any, pieces: list[Piece]) -> bool:
-        """Take a chunk, and release what can be. True means that the stream must stop here."""
+    def push(self, chunk: Any, pieces: list[Piece], last: bool) -> bool:
+        """Take a chunk, and release what can be. True means that the stream must stop here.
+
+        The verdict follows the `last` chunk at once, so that one releases nothing.
+        """
         transcript = self._transcript
         if not pieces and (self._held or self._staged):
             self._reader.spend(EMPTY_CHUNK_COST)
@@ -71,7 +74,7 @@ class Gate:
                 self._held.clear()
                 self._staged.clear()
                 return False
-        if self._unsure:
+        if self._unsure or last or transcript.held:
             return False
         try:
             for lane, _, _, _, text in pieces:

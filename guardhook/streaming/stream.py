@@ -53,10 +53,11 @@ class Stream:
         if transcript.aborted:
             self.ready.append(chunk)
             return True
-        self._stopped = self._gate.push(chunk, pieces)
+        last = transcript.ended and self._one_response
+        self._stopped = self._gate.push(chunk, pieces, last)
         if self.ready and self._remembers:
             self._delivered += self.ready
-        return self._stopped or (transcript.ended and self._one_response)
+        return self._stopped or last
 
     def conclude(self) -> Steps:
         """Judge the attempt. Afterwards the stream is `over`, or is to be reopened."""
