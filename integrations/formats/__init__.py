@@ -6,14 +6,22 @@ from typing import Any
 
 from guardhook.reading.format import Format
 
+from .anthropic_messages import MESSAGES
 from .bedrock_bodies import VENDOR_BODIES
 from .bedrock_converse import Converse
 from .gemini_content import GenerateContent
 from .gemini_interactions import Interactions
 from .langchain import LangChain
 from .ollama import Ollama
+from .openai_chat import CHAT
+from .openai_completions import COMPLETIONS
+from .openai_responses import RESPONSES
 
 FORMATS: tuple[Format, ...] = (
+    CHAT,
+    RESPONSES,
+    MESSAGES,
+    COMPLETIONS,
     GenerateContent(),
     Interactions(),
     Converse(),

@@ -1,0 +1,137 @@
+"""openai's chat completions, as compatible servers and LiteLLM extend them."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Mapping
+from typing import Any
+
+from guardhook.reading.payload import Path, with_changes
+from guardhook.reading.transcript import Transcript
+
+from .openai_choices import ChoicesFormat, first_choice
+from .shared import as_text, fields, is_named, listed, parsed_fallback, read_asides, strings
+
+# Servers that send several of these send the same words in each. The first is the reasoning.
+_REASONING_KEYS = ("reasoning_content", "reasoning", "reasoning_details", "thinking_blocks")
+_READ_KEYS = frozenset(
+    {"role", "content", "refusal", "audio", "tool_calls", "function_call", "annotations", "parsed"}
+).union(_REASONING_KEYS)
+
+
+class OpenAIChat(ChoicesFormat):
+    whole_object = "chat.completion"
+    chunk_object = "chat.completion.chunk"
+
+    def recognises(self, value: Any) -> bool:
+        record = fields(value)
+        if record.get("object") == self.whole_object:
+            return isinstance(record.get("choices"), list)
+        return fields(first_choice(value).get("message")).get("role") == "assistant"
+
+    def recognises_chunk(self, chunk: Any) -> bool:
+        record = fields(chunk)
+        if record.get("object") == self.chunk_object or "delta" in first_choice(chunk):
+            return True
+        # Azure opens and closes a stream with chunks that have no object name.
+        return isinstance(record.get("choices"), list) and "id" in record and not record.get("object")
+
+    def builds(self, kind: type) -> bool:
+        return is_named(kind, ("openai", "litellm"), ("ChatCompletion", "ModelResponse"))
+
+    def body_key(self, streamed: bool) -> str:
+        return "delta" if streamed else "message"
+
+    def read_body(self, body: Any, out: Transcript, path: Path, choice: Hashable, streamed: bool) -> None:
+        message = {key: value for key, value in fields(body).items() if value is not None}
+        if not message:
+            return read_asides(out, body, path, choice)
+        if len(message) > ("role" in message) + ("content" in message):
+            _read_reasoning(message, out, path, choice)
+            _read_content(message.get("content"), out, (*path, "content"), choice, streamed)
+            _read_rest(message, out, path, choice, streamed)
+        else:
+            _read_content(message.get("content"), out, (*path, "content"), choice, streamed)
+
+    def saying(self, text: str, opens: bool) -> dict[str, Any]:
+        return {"role": "assistant", "content": text} if opens else {"content": text} if text else {}
+
+    def fallback(self, text: str, kind: type, blocked: Any, model: str | None) -> Any:
+        response = super().fallback(text, kind, blocked, model)
+        parsed = parsed_fallback(text, kind, [fields(first_choice(blocked).get("message")).get("parsed")])
+        if parsed is None:
+            return response
+        indexes = range(len(fields(response)["choices"]))
+        return with_changes(response, {("choices", index, "message", "parsed"): parsed for index in indexes})
+
+
+def _read_content(content: Any, out: Transcript, path: Path, choice: Hashable, streamed: bool) -> None:
+    if not isinstance(content, list):
+        return out.answer(content, path, choice)
+    for index, item in enumerate(content):
+        part, where, block = fields(item), (*path, index), 0 if streamed else index
+        kind = part.get("type")
+        if isinstance(item, str):
+            out.answer(item, where, choice, block)
+        elif kind in ("text", "output_text", "refusal"):
+            key = "refusal" if kind == "refusal" else "text"
+            out.answer(part.get(key), (*where, key), choice, block)
+            read_asides(out, item, where, choice, known=(key,), sealed=False)
+            if kind == "refusal":
+                out.refuse(choice)
+        elif kind in ("thinking", "reasoning"):
+            for place, text in strings(item, where):
+                out.reasoning(text, place, choice, "content", sealed=bool(part.get("signature")))
+        else:
+            read_asides(out, item, where, choice, group=("content", kind) if streamed else None)
+
+
+def _read_reasoning(message: Mapping[str, Any], out: Transcript, path: Path, choice: Hashable) -> None:
+    for key in _REASONING_KEYS:
+        if value := message.get(key):
+            # In a stream the signature comes last, so the kind of block has to tell.
+            sealed = key == "thinking_blocks" or (isinstance(value, list) and any(map(_is_signed, value)))
+            for where, text in strings(value, (*path, key)):
+                if out.notes.setdefault(("reasoning", choice), key) == key:
+                    out.reasoning(text, where, choice, sealed=sealed)
+                else:
+                    out.aside("reasoning", key, text, where, choice, sealed=sealed)
+
+
+def _is_signed(detail: Any) -> bool:
+    record = fields(detail)
+    return bool(record.get("signature")) or str(record.get("format")).startswith("anthropic")
+
+
+def _read_rest(
+    message: Mapping[str, Any], out: Transcript, path: Path, choice: Hashable, streamed: bool
+) -> None:
+    if refusal := message.get("refusal"):
+        out.answer(refusal, (*path, "refusal"), choice, "refusal")
+        out.refuse(choice)
+    if audio := fields(message.get("audio")):
+        out.answer(audio.get("transcript"), (*path, "audio", "transcript"), choice, sealed=True)
+        out.hold()
+    for position, item in enumerate(listed(message.get("tool_calls"))):
+        call = fields(item)
+        block = call.get("index") if streamed else position
+        if block is None:  # Some servers number no calls: a new id starts the next.
+            block = out.notes["call", choice] = call.get("id") or out.notes.get(("call", choice))
+        function = fields(call.get("function") or call.get("custom"))
+        arguments = function.get("arguments", function.get("input"))
+        out.tool_call(block, function.get("name"), as_text(arguments), choice, call.get("id"))
+        where, group = (*path, "tool_calls", position), ("call", block) if streamed else None
+        read_asides(
+            out, item, where, choice, known=("function", "custom"), part="tool_arguments", group=group
+        )
+    if function := fields(message.get("function_call")):
+        out.tool_call("function_call", function.get("name"), as_text(function.get("arguments")), choice)
+    read_asides(out, message.get("annotations"), (*path, "annotations"), choice, sealed=False)
+    if not message.keys() <= _READ_KEYS:
+        # LiteLLM repeats the reasoning and the refusal among its own extra fields.
+        extras, group = message.get("provider_specific_fields"), "extras" if streamed else None
+        read_asides(out, extras, (*path, "provider_specific_fields"), choice, sealed=False, group=group)
+        known = _READ_KEYS | {"provider_specific_fields"}
+        read_asides(out, message, path, choice, known=known, group="message" if streamed else None)
+
+
+CHAT = OpenAIChat()
