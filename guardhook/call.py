@@ -6,7 +6,7 @@ thing that it yields.
 
 from __future__ import annotations
 
-from collections.abc import Awaitable, Callable, Generator, Iterator, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping, Sequence
 from inspect import isawaitable
 from random import SystemRandom
 from time import perf_counter
@@ -145,48 +145,44 @@ class Call:
 
     def review(self, value: Any) -> Steps:
         """Judge a whole reply and record the report, without acting on it."""
-        origin = read(value, self.policy.extract)
-        judgement = yield from self.judge(origin.subject, origin)
+        judgement = self.judge(*self._read(value))
+        if judgement.waiting:
+            yield judgement
+        self.write_report(judgement)
         self.finish(judgement)
 
     def read(self, value: Any) -> Origin:
         return read(value, self.policy.extract, self.format, self.tool_schemas, self.forced_tool)
 
-    def receive(self, value: Any, shape: Shape | None = None) -> Steps:
+    def receive(self, value: Any, shape: Shape | None = None) -> Iterable[Wait]:
         """Judge a whole reply and act on it. Unless the call is then `done`, ask again."""
-        if type(value) is str and self.policy.extract is None:
-            origin, subject = None, read_text(value)
-        else:
-            origin = self.read(value)
-            subject = origin.subject
-        judgement = yield from self.judge(subject, origin)
-        if judgement.action == "block" and self.report.enforced:
-            yield from self.reject(judgement, shape or (origin.fallback if origin else str))
-            return
-        if judgement.changes and self.report.enforced:
-            value = with_changes(value, judgement.changes)
+        subject, origin = self._read(value)
+        judgement = self.judge(subject, origin)
+        if judgement.waiting or judgement.action != "allow":
+            return self._act(judgement, value, shape or (origin.fallback if origin else str))
+        # The usual case, which is spared the cost of a generator.
         self.value = value
+        self.write_report(judgement)
         self.finish(judgement)
+        return ()
 
-    def judge(
-        self, subject: Subject, origin: Origin | None, excuse: Excuse | None = None
-    ) -> Generator[Wait, None, Judgement]:
-        """Judge a reply that has been read, and leave the report in `report`."""
+    def judge(self, subject: Subject, origin: Origin | None, excuse: Excuse | None = None) -> Judgement:
+        """Run the checks that don't wait. Then run the judgement if it is `waiting`, and `write_report`."""
         policy = self.policy
-        started = perf_counter()
-        token = checking.set((*checking.get(), policy))
+        self._started = perf_counter()
+        token = checking.set((*checking.get(), policy)) if policy.calls_user_code else None
         try:
             observe = policy.observe if self.observing else ()
-            judgement = Judgement(policy, observe, subject, self.fields, origin, excuse)
+            return Judgement(policy, observe, subject, self.fields, origin, excuse)
         finally:
-            checking.reset(token)
-        if judgement.waiting:
-            yield judgement
+            if token:
+                checking.reset(token)
+
+    def write_report(self, judgement: Judgement) -> None:
         report = self.report = judgement.report(self.name)
-        report.duration = perf_counter() - started
+        report.duration = perf_counter() - self._started
         report.attempt = self.attempt
         report.input = self.input_report
-        return judgement
 
     def reject(self, judgement: Judgement, shape: Shape, may_retry: bool = True) -> Steps:
         """Act on a block: stay open for another attempt, fall back, or raise `GuardError`."""
@@ -204,6 +200,23 @@ class Call:
         self._publish(judgement)
         if self.span:
             self.span.end(error)
+
+    def _read(self, value: Any) -> tuple[Subject, Origin | None]:
+        if type(value) is str and self.policy.extract is None:
+            return read_text(value), None
+        origin = self.read(value)
+        return origin.subject, origin
+
+    def _act(self, judgement: Judgement, value: Any, shape: Shape) -> Steps:
+        if judgement.waiting:
+            yield judgement
+        self.write_report(judgement)
+        if self.report.blocked:
+            yield from self.reject(judgement, shape)
+        else:
+            changes = judgement.changes if self.report.enforced else None
+            self.value = with_changes(value, changes or {})
+            self.finish(judgement)
 
     def _publish(self, judgement: Judgement) -> None:
         if record(self, self.report, (judgement,), self.policy.background if self.observing else ()):

@@ -102,7 +102,7 @@ class FunctionCall(Call):
     ) -> None:
         self.target, self.args, self.kwargs = target, args, kwargs
         fields = target.fields(args, kwargs) if target.needs else NO_FIELDS
-        super().__init__(target.policy, target.name, fields, observing)
+        Call.__init__(self, target.policy, target.name, fields, observing)
 
     def ask(self) -> Any:
         return self.target.function(*self.args, **self.kwargs)

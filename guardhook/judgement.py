@@ -70,14 +70,20 @@ class Judgement:
         self.results: list[Result] = []
         self.waiting: tuple[tuple[int, Evaluator], ...] = ()
         if policy.acts:
-            self._redact(origin)
+            if policy.redact:
+                self._redact(origin)
+            redacted = self.subject is not subject
             for check in policy.guard:
-                self._enforce(self._run(check, self.original if isinstance(check, Ban) else self.subject))
+                # A ban reads the original, so that redaction cannot hide a hit.
+                result = self._run(check, subject if redacted and isinstance(check, Ban) else self.subject)
+                if result.status != "pass":
+                    self._enforce(result)
             subject = self.subject
-        for check in observe:
-            if check.waits or excuse:
+        if policy.waits or excuse:
+            for check in observe:
                 self._run(check, subject)
-            else:
+        else:
+            for check in observe:
                 self.results.append(check.judge(subject, fields))
         if self.waiting:
             self.scope: tuple[Policy, ...] = checking.get()

@@ -93,6 +93,10 @@ class Policy:
         self.checks: tuple[Evaluator, ...] = (*self.redact, *self.guard, *self.observe, *self.background)
         #: Whether it can block or alter a reply.
         self.acts = bool(self.guard or self.redact)
+        #: Whether any of its checks waits on a network or a coroutine.
+        self.waits = any(check.waits for check in self.checks)
+        #: Whether a check may run the application's code, which may call a model.
+        self.calls_user_code = any(check.calls_user_code for check in self.checks)
         #: The fields that its checks read.
         self.needs: frozenset[str] = frozenset().union(
             *(check.needs for check in self.checks), input.needs if input else ()

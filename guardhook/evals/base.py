@@ -5,6 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, Self
 
@@ -50,6 +51,12 @@ class Evaluator(ABC):
         self._arguments = arguments
         for name, value in arguments.items():
             setattr(self, name, value)
+
+    @property
+    def calls_user_code(self) -> bool:
+        """Whether it is, or was given, the application's own code. Built-ins take only data otherwise."""
+        own = type(self).__module__.startswith("guardhook.")
+        return not own or any(map(_holds_code, self._arguments.values()))
 
     def default_name(self) -> str:
         return type(self).__name__
@@ -120,9 +127,7 @@ class Evaluator(ABC):
 
     def run(self, text: Any = None, **fields: Any) -> RowResult:
         """Judge one row, whose text is `text` or `response`."""
-        from ..batch.single import run_row
-
-        return run_row(self, fields if text is None else {"text": text, **fields})
+        return _row_runner()(self, fields if text is None else {"text": text, **fields})
 
     def run_batch(self, data: Iterable[Any], max_parallel_evals: int = 5) -> RowResults:
         """Judge every row, in order. A bad row gets `error`, and the rest go on."""
@@ -171,6 +176,22 @@ class ReplyEvaluator(Evaluator):
 
     @abstractmethod
     def check_choice(self, choice: Choice, reply: Reply, fields: Fields) -> Result: ...
+
+
+@cache
+def _row_runner() -> Callable[[Evaluator, Any], RowResult]:
+    # That module imports this one, and an import statement in `run` would cost as much as a check.
+    from ..batch.single import run_row
+
+    return run_row
+
+
+def _holds_code(argument: object) -> bool:
+    if isinstance(argument, Evaluator):
+        return argument.calls_user_code
+    if isinstance(argument, Mapping):
+        return any(map(_holds_code, argument.values()))
+    return any(map(_holds_code, argument)) if isinstance(argument, list | tuple) else callable(argument)
 
 
 def _rebuild(kind: type[Evaluator], arguments: dict[str, Any], display_name: str | None) -> Evaluator:

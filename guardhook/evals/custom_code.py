@@ -56,6 +56,10 @@ class CustomCodeEval(Evaluator):
             main = partial(run_main, code, timeout, max_memory)
         self._function = FunctionCheck(lambda text, /, **fields: main(text=text, **fields))
 
+    @property
+    def calls_user_code(self) -> bool:
+        return self.trusted
+
     def check(self, text: str, fields: Fields) -> Result:
         result = self._function.check(text, fields)
         return self.passed if result is self._function.passed else replace(result, name=self.name)

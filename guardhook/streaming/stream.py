@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from .. import finalizers
-from ..call import Call, Steps, Wait
+from ..call import Call, Steps
 from ..evals.base import Evaluator
 from ..evals.search import Ban
 from ..judgement import Judgement
@@ -65,10 +65,10 @@ class Stream:
         if self._reader.transcript.aborted:
             self.abandon(None)
             return
-        judgement = yield from self._judge(complete=not self._stopped)
-        if self._stopped:
-            judgement.action = call.report.action = "block"
-            call.report.text = None
+        judgement = self._judge(complete=not self._stopped)
+        if judgement.waiting:
+            yield judgement
+        self._write_report(judgement, complete=not self._stopped)
         if self._gate is None or judgement.action != "block":
             if self._gate is not None:
                 self.ready += (
@@ -97,11 +97,9 @@ class Stream:
         """End the call with what is known by now. Held chunks are not released."""
         if not self.over:
             self.over = True
-            steps = self._judge(complete=False)
-            try:
-                next(steps)  # Nothing waits: those checks are all skipped.
-            except StopIteration as stop:
-                self.call.finish(stop.value, error)
+            judgement = self._judge(complete=False)  # Nothing waits: those checks are all skipped.
+            self._write_report(judgement, complete=False)
+            self.call.finish(judgement, error)
         elif self.call.span:
             self.call.span.end(error)
 
@@ -115,7 +113,7 @@ class Stream:
         self._remembers = call.retries_left or policy.fallback is not None
         self._stopped = False
 
-    def _judge(self, complete: bool) -> Generator[Wait, None, Judgement]:
+    def _judge(self, complete: bool) -> Judgement:
         call, reader, gate = self.call, self._reader, self._gate
         offended = gate.offended if gate else []
         if reader.problem and not offended:
@@ -131,11 +129,15 @@ class Stream:
             return check.skip(CUT_SHORT)
 
         self._origin = _Held(reply, reader, gate if complete else None)
-        judgement = yield from call.judge(reply, self._origin, None if complete else excuse)
-        call.report.complete = complete
-        if not complete and gate is not None:
-            call.report.text = None  # It would end in the held text.
-        return judgement
+        return call.judge(reply, self._origin, None if complete else excuse)
+
+    def _write_report(self, judgement: Judgement, complete: bool) -> None:
+        if self._stopped:
+            judgement.action = "block"
+        self.call.write_report(judgement)
+        self.call.report.complete = complete
+        if not complete and self._gate is not None:
+            self.call.report.text = None  # It would end in the held text.
 
     def _fallback_chunks(self, text: str) -> Iterator[Any]:
         format, gate = self._reader.format, self._gate

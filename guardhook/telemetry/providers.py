@@ -49,6 +49,8 @@ def logger_provider() -> Any:
 
 def wants_signals() -> bool:
     """Whether there is a provider for metrics or log events."""
+    if "opentelemetry" not in modules:
+        return False
     return meter_provider() is not None or logger_provider() is not None
 
 
