@@ -7,8 +7,8 @@ from typing import Any
 from guardhook.reading.format import Format
 
 from .anthropic_messages import MESSAGES
-from .bedrock_bodies import VENDOR_BODIES
-from .bedrock_converse import Converse
+from .bedrock_bodies import MISTRAL_CHAT, VENDOR_BODIES
+from .bedrock_converse import CONVERSE
 from .gemini_content import GenerateContent
 from .gemini_interactions import Interactions
 from .langchain import LangChain
@@ -18,16 +18,17 @@ from .openai_completions import COMPLETIONS
 from .openai_responses import RESPONSES
 
 FORMATS: tuple[Format, ...] = (
+    MISTRAL_CHAT,  # It would pass for a chat completion that has no finish reason.
     CHAT,
     RESPONSES,
     MESSAGES,
     COMPLETIONS,
     GenerateContent(),
     Interactions(),
-    Converse(),
+    CONVERSE,
     LangChain(),
     Ollama(),
-    *VENDOR_BODIES,  # Last: some are loose subsets of openai's formats.
+    *VENDOR_BODIES,
 )
 
 

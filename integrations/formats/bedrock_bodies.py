@@ -12,7 +12,7 @@ from guardhook.reading.transcript import Transcript
 
 from ..message_content import word
 from .bedrock_converse import METRICS
-from .leftovers import read_call, read_leftovers
+from .shared import read_asides, read_call
 
 _TRUNCATIONS = ("length", "max_tokens", "model_length", "error_limit")
 _REFUSALS = ("content_filtered", "content_filter", "error_toxic")
@@ -46,7 +46,10 @@ class Layout:
     def _is_choice(self, item: Any) -> bool:
         if not isinstance(item, dict) or not (self.text_is_optional or self.text[0] in item):
             return False
-        return all(key in item for key in self.marks)
+        # openai-compatible servers send `stop_reason` too, beside their `finish_reason`.
+        return all(key in item for key in self.marks) and ("finish_reason" in item) == (
+            "finish_reason" in self.marks
+        )
 
 
 class VendorBody(Format):
@@ -88,7 +91,7 @@ class VendorBody(Format):
         if layout.choices is None:
             self._read_choice(body, (), (streamed and body.get("index")) or 0, layout, out)
             return
-        read_leftovers(body, (), out, known=(layout.choices, *_UNREAD))
+        read_asides(out, body, (), known=(layout.choices, *_UNREAD), sealed=False)
         for position, item in enumerate(body[layout.choices]):
             self._read_choice(item, (layout.choices, position), item.get("index") or position, layout, out)
 
@@ -101,9 +104,9 @@ class VendorBody(Format):
             arguments = function.get("arguments", function.get("parameters"))
             read_call(out, function.get("name"), arguments, call.get("id"), choice)
         known = (*layout.text, self._reason, "tool_calls", "chat_history", *_UNREAD)
-        read_leftovers(item, path, out, choice, known=known)
+        read_asides(out, item, path, choice, known=known, sealed=False)
         if steps:
-            read_leftovers(holder, here, out, choice, known=known, flowing=True)
+            read_asides(out, holder, here, choice, known=known, sealed=False, group=here)
         _read_history(item, path, out)
         if reason := item.get(self._reason):
             how = word(reason)
@@ -114,7 +117,7 @@ def _read_history(body: Any, path: Path, out: Transcript) -> None:
     """Cohere returns the conversation, with a copy of the reply at its end."""
     for index, turn in enumerate(body.get("chat_history") or ()):
         if turn.get("role") == "CHATBOT":
-            read_leftovers(turn, (*path, "chat_history", index), out, sealed=bool(turn.get("tool_calls")))
+            read_asides(out, turn, (*path, "chat_history", index), sealed=bool(turn.get("tool_calls")))
 
 
 class CommandR(VendorBody):
@@ -133,14 +136,18 @@ class CommandR(VendorBody):
         if event == "tool-calls-chunk":  # The fragments of calls that a later event gives whole.
             delta = chunk.get("tool_call_delta") or {}
             out.aside("tool_arguments", "fragments", delta.get("parameters"), (), sealed=True)
-            read_leftovers(chunk, (), out, known=("tool_call_delta",), flowing=True)
+            read_asides(out, chunk, (), known=("tool_call_delta",), sealed=False, group=())
             return
         if isinstance(response := chunk.get("response"), dict):
-            read_leftovers(
-                response, ("response",), out, known=("chat_history", "tool_calls", "finish_reason")
+            read_asides(
+                out,
+                response,
+                ("response",),
+                known=("chat_history", "tool_calls", "finish_reason"),
+                sealed=False,
             )
             _read_history(response, ("response",), out)
-            read_leftovers(response.get("tool_calls"), (), out, sealed=True)
+            read_asides(out, response.get("tool_calls"), ())
             chunk = {key: value for key, value in chunk.items() if key != "response"}
         self._read_choice(chunk, (), 0, self._whole, out)
 
@@ -179,4 +186,4 @@ COMMAND = VendorBody(
     Layout("generations", ("text",), ("is_finished",)),
     Layout(None, ("text",), ("is_finished", "finish_reason"), text_is_optional=True),
 )
-VENDOR_BODIES = (LLAMA, MISTRAL, MISTRAL_CHAT, DEEPSEEK, TITAN, COMMAND_R, COMMAND)
+VENDOR_BODIES = (LLAMA, MISTRAL, DEEPSEEK, TITAN, COMMAND_R, COMMAND)

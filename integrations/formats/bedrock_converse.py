@@ -9,7 +9,7 @@ from guardhook.reading.format import Format
 from guardhook.reading.payload import Path, get
 from guardhook.reading.transcript import Transcript
 
-from .leftovers import read_call, read_leftovers
+from .shared import read_asides, read_call
 
 METRICS = "amazon-bedrock-invocationMetrics"
 
@@ -30,6 +30,10 @@ _ERRORS = frozenset(
 _MACHINERY = ("ResponseMetadata", "usage", "metrics", "performanceConfig", "serviceTier", "stopReason")
 _MEDIA = ("image", "video", "audio")
 _NO_USAGE = {"inputTokens": 0, "outputTokens": 0, "totalTokens": 0}
+
+
+def _is_hosted(call: Any) -> bool:
+    return bool(call.get("type") == "server_tool_use")
 
 
 class Converse(Format):
@@ -53,7 +57,7 @@ class Converse(Format):
         out.identify(get(response.get("ResponseMetadata"), "RequestId"), None)
         for index, block in enumerate(response["output"]["message"]["content"]):
             self._read_block(block, ("output", "message", "content", index), index, out)
-        read_leftovers(response, (), out, known=("output", *_MACHINERY))
+        read_asides(out, response, (), known=("output", *_MACHINERY), sealed=False)
         self._finish(response.get("stopReason"), out)
 
     def read_chunk(self, chunk: Any, out: Transcript) -> None:
@@ -64,18 +68,20 @@ class Converse(Format):
             elif name == "contentBlockStart":
                 start = event.get("start", {})
                 if call := start.get("toolUse"):
-                    out.tool_call(index, call.get("name"), None, id=call.get("toolUseId"))
-                read_leftovers(start, (name, "start"), out, known=("toolUse", *_MEDIA))
+                    out.tool_call(
+                        index, call.get("name"), None, id=call.get("toolUseId"), hosted=_is_hosted(call)
+                    )
+                read_asides(out, start, (name, "start"), known=("toolUse", *_MEDIA), sealed=False)
             elif name == "contentBlockStop":
                 out.close("reasoning", index)
                 out.close("tool_arguments", index)
             elif name in _ERRORS:
                 out.abort()
             elif name in ("messageStop", "metadata"):
-                read_leftovers(event, (name,), out, known=_MACHINERY)
+                read_asides(out, event, (name,), known=_MACHINERY, sealed=False)
                 self._finish(event.get("stopReason"), out)
             elif name != METRICS:
-                read_leftovers(event, (name,), out, flowing=True)
+                read_asides(out, event, (name,), sealed=False, group=(name,))
 
     def fallback(self, text: str, kind: type, blocked: Any, model: str | None) -> Any:
         return {
@@ -117,22 +123,28 @@ class Converse(Format):
             if name == "text":
                 out.answer(value, here, block=index)
             elif name == "toolUse":
-                read_call(out, value.get("name"), value.get("input"), value.get("toolUseId"))
+                read_call(
+                    out,
+                    value.get("name"),
+                    value.get("input"),
+                    value.get("toolUseId"),
+                    hosted=_is_hosted(value),
+                )
             elif name == "reasoningContent":
                 thought = value.get("reasoningText") or {}
                 sealed = bool(thought.get("signature"))
                 out.reasoning(
                     thought.get("text"), (*here, "reasoningText", "text"), block=index, sealed=sealed
                 )
-                read_leftovers(value, here, out, known=("reasoningText", "redactedContent"))
+                read_asides(out, value, here, known=("reasoningText", "redactedContent"), sealed=False)
             elif name == "citationsContent":
                 for position, item in enumerate(value.get("content", ())):
                     out.answer(
                         item.get("text"), (*here, "content", position, "text"), block=(index, position)
                     )
-                read_leftovers(value, here, out, known=("content",))
+                read_asides(out, value, here, known=("content",), sealed=False)
             elif name not in _MEDIA:
-                read_leftovers(value, here, out)
+                read_asides(out, value, here, sealed=False)
 
     def _read_delta(self, delta: Any, path: Path, index: int, out: Transcript) -> None:
         for name, value in delta.items():
@@ -145,4 +157,7 @@ class Converse(Format):
                 # Any signature comes last, too late to say that the text must stay as it is.
                 out.reasoning(value.get("text"), (*here, "text"), block=index, sealed=True)
             elif name not in _MEDIA:
-                read_leftovers(value, here, out, flowing=name != "citation")
+                read_asides(out, value, here, sealed=False, group=here if name != "citation" else None)
+
+
+CONVERSE = Converse()

@@ -7,12 +7,12 @@ from collections.abc import Sequence
 from typing import Any
 
 from guardhook.reading.format import Format
-from guardhook.reading.payload import Changes, Path, at, get
+from guardhook.reading.payload import Changes, Path, at, get, with_changes
 from guardhook.reading.transcript import Transcript
 from guardhook.result import CheckError
 
 from ..message_content import contents_of_fields, fields_of, spellings, word
-from .leftovers import read_arguments, read_call, read_leftovers, reparsed
+from .shared import parsed_fallback, plain, read_asides, read_call, reparsed
 
 _REFUSALS = frozenset(
     {"safety", "recitation", "blocklist", "prohibited_content", "spii", "model_armor"}
@@ -26,6 +26,7 @@ _RESPONSE_KEYS = spellings(
 _CANDIDATE_KEYS = spellings("content finish_reason logprobs_result safety_ratings")
 _SERVER_CALLS = spellings("executable_code tool_call")
 _CALLS = spellings("function_call")
+_SPEECH = spellings("audio_transcription")
 _BLOBS = spellings("inline_data")
 
 
@@ -71,7 +72,7 @@ class GenerateContent(Format):
         # The turns that automatic function calling went through on the way.
         for index, content in enumerate(get(response, "automatic_function_calling_history") or ()):
             if get(content, "role") == "model":
-                read_leftovers(content, ("automatic_function_calling_history", index), out, sealed=True)
+                read_asides(out, content, ("automatic_function_calling_history", index))
         if body := get(get(response, "sdk_http_response"), "body"):  # With `should_return_http_response`.
             self._read(json.loads(body), out, streamed=False)
             for lane in out.lanes.values():
@@ -93,6 +94,12 @@ class GenerateContent(Format):
         return changes
 
     def fallback(self, text: str, kind: type, blocked: Any, model: str | None) -> Any:
+        parsed = parsed_fallback(text, kind, [get(blocked, "parsed")])
+        response = self.saying(text, kind, blocked, model)
+        return response if parsed is None else with_changes(response, {("parsed",): parsed})
+
+    def saying(self, text: str, kind: type, blocked: Any, model: str | None) -> Any:
+        """A response or a last chunk with this text, and the ids and usage of `blocked`."""
         content = {"role": "model", "parts": [{"text": text}]}
         response = {"candidates": [{"content": content, "finishReason": "STOP", "index": 0}]}
         details = {
@@ -106,7 +113,7 @@ class GenerateContent(Format):
     def fallback_chunks(self, text: str, delivered: Sequence[Any], held: Sequence[Any]) -> list[Any]:
         last = next(iter([*held[-1:], *delivered[-1:]]), None)
         kind = self._kind if last is None else type(last)
-        return [self.fallback(text, kind, last, _either(last, "model_version", "modelVersion"))]
+        return [self.saying(text, kind, last, _either(last, "model_version", "modelVersion"))]
 
     def _read(self, response: Any, out: Transcript, streamed: bool) -> None:
         if get(response, "error"):
@@ -114,14 +121,14 @@ class GenerateContent(Format):
         out.identify(
             _either(response, "response_id", "responseId"), _either(response, "model_version", "modelVersion")
         )
-        read_leftovers(response, (), out, known=_RESPONSE_KEYS)
+        read_asides(out, response, (), known=_RESPONSE_KEYS, sealed=False)
         for position, candidate in enumerate(get(response, "candidates") or ()):
             # On the wire an index of 0 is left out.
             choice = get(candidate, "index") or (0 if streamed else position)
             path: Path = ("candidates", position)
             for index, part in enumerate(get(get(candidate, "content"), "parts") or ()):
                 self._read_part(part, (*path, "content", "parts", index), out, choice, streamed)
-            read_leftovers(candidate, path, out, choice, known=_CANDIDATE_KEYS)
+            read_asides(out, candidate, path, choice, known=_CANDIDATE_KEYS, sealed=False)
             if reason := word(_either(candidate, "finish_reason", "finishReason")):
                 out.finish(
                     reason.upper(), choice, truncated=reason in _TRUNCATIONS, refused=reason in _REFUSALS
@@ -147,9 +154,14 @@ class GenerateContent(Format):
                     )
                 read_call(out, get(value, "name"), get(value, "args"), get(value, "id"), choice)
             elif key in _SERVER_CALLS:
-                read_arguments(value, out, choice)
+                name = _either(value, "tool_name", "toolName") or word(
+                    _either(value, "tool_type", "toolType")
+                )
+                read_call(out, name or "code_execution", plain(value), get(value, "id"), choice, hosted=True)
             elif key in _BLOBS:
                 for _, document in contents_of_fields(fields_of(value) or {}, ()):
-                    read_leftovers(get(document, "text"), (), out, choice, sealed=True)
+                    read_asides(out, get(document, "text"), (), choice)
             elif key not in ("text", "thought"):
-                read_leftovers({key: value}, path, out, choice, flowing=streamed)
+                read_asides(
+                    out, {key: value}, path, choice, sealed=key in _SPEECH, group="part" if streamed else None
+                )

@@ -10,11 +10,10 @@ from guardhook.reading.payload import Path, get
 from guardhook.reading.transcript import Transcript
 
 from ..message_content import word
-from .leftovers import as_text, read_arguments, read_leftovers
+from .shared import as_text, plain, read_asides
 
 _SDK = "google.genai."
 _EVENTS = ("interaction.", "step.")
-_MODEL_STEPS = ("model_output", "thought", "function_call")
 # A stored interaction repeats what was sent.
 _INPUT_STEPS = ("user_input", "system_input", "function_result")
 _UNFINISHED = ("in_progress", "queued")
@@ -67,7 +66,7 @@ class Interactions(Format):
             out.close("tool_arguments", index)
         self._read_content(get(response, "outputs"), ("outputs",), -1, out, streamed=False)
         for key in ("output_text", "errors"):
-            read_leftovers(get(response, key), (key,), out)
+            read_asides(out, get(response, key), (key,), sealed=False)
         self._finish(get(response, "status"), out)
 
     def read_chunk(self, chunk: Any, out: Transcript) -> None:
@@ -86,11 +85,11 @@ class Interactions(Format):
             for position, step in enumerate(get(interaction, "steps") or ()):
                 if (kind := get(step, "type")) not in _INPUT_STEPS:
                     path = ("interaction", "steps", position)
-                    read_leftovers(step, path, out, sealed=kind != "model_output")
+                    read_asides(out, step, path, sealed=kind != "model_output")
             if event == "interaction.completed":
                 self._finish(get(interaction, "status"), out)
         else:
-            read_leftovers(chunk, (), out, known=("usage",), flowing=True)
+            read_asides(out, chunk, (), known=("usage",), sealed=False, group=())
 
     def fallback(self, text: str, kind: type, blocked: Any, model: str | None) -> Any:
         # No id: the stored interaction holds the blocked reply, and a conversation must not go on from it.
@@ -135,19 +134,19 @@ class Interactions(Format):
         kind = word(get(step, "type"))
         if kind == "model_output":
             self._read_content(get(step, "content"), (*path, "content"), index, out, streamed)
-            read_leftovers(step, path, out, known=("content",))
+            read_asides(out, step, path, known=("content",), sealed=False)
         elif kind == "thought":
             # In a stream the signature comes last, too late to say that the text must stay as it is.
             sealed = streamed or bool(get(step, "signature"))
             for position, item in enumerate(get(step, "summary") or ()):
                 self._read_thought(item, (*path, "summary", position), index, out, sealed)
-        elif kind == "function_call":
-            arguments = as_text(get(step, "arguments") or None)
-            out.tool_call(index, get(step, "name"), arguments, id=get(step, "id"))
         elif kind.endswith("_call"):
-            read_arguments(get(step, "arguments"), out)
+            name, arguments = get(step, "name") or kind.removesuffix("_call"), plain(get(step, "arguments"))
+            out.tool_call(
+                index, name, as_text(arguments or None), id=get(step, "id"), hosted=kind != "function_call"
+            )
         elif kind not in _INPUT_STEPS:
-            read_leftovers(step, path, out, sealed=bool(get(step, "signature")))
+            read_asides(out, step, path, sealed=bool(get(step, "signature")))
 
     def _read_content(self, content: Any, path: Path, index: int, out: Transcript, streamed: bool) -> None:
         for position, item in enumerate(content or ()):
@@ -155,23 +154,21 @@ class Interactions(Format):
             if is_text:
                 block = index if streamed else (index, position)
                 out.answer(get(item, "text"), (*path, position, "text"), block=block)
-            read_leftovers(item, (*path, position), out, known=("text",) if is_text else ())
+            read_asides(out, item, (*path, position), known=("text",) if is_text else (), sealed=False)
 
     def _read_thought(self, item: Any, path: Path, index: int, out: Transcript, sealed: bool) -> None:
         out.reasoning(get(item, "text"), (*path, "text"), block=index, sealed=sealed)
-        read_leftovers(item, path, out, known=("text",), sealed=sealed)
+        read_asides(out, item, path, known=("text",), sealed=sealed)
 
     def _read_delta(self, delta: Any, index: int, out: Transcript) -> None:
         kind = word(get(delta, "type"))
         if kind == "text":
             out.answer(get(delta, "text"), ("delta", "text"), block=index)
-            read_leftovers(delta, ("delta",), out, known=("text",))
+            read_asides(out, delta, ("delta",), known=("text",), sealed=False)
         elif kind == "thought_summary":
             self._read_thought(get(delta, "content"), ("delta", "content"), index, out, sealed=True)
-        elif kind == "arguments_delta":
-            out.tool_call(index, None, get(delta, "arguments"))
-        elif kind.endswith("_call"):
-            read_arguments(get(delta, "arguments"), out)
+        elif kind == "arguments_delta" or kind.endswith("_call"):
+            out.tool_call(index, None, as_text(get(delta, "arguments")))
         elif kind not in _INPUT_STEPS:
             is_complete = kind.endswith(("_result", "_annotation_delta"))
-            read_leftovers(delta, ("delta",), out, flowing=not is_complete)
+            read_asides(out, delta, ("delta",), sealed=False, group=("delta",) if not is_complete else None)

@@ -10,7 +10,7 @@ from guardhook.reading.payload import Changes, Path, at, get
 from guardhook.reading.transcript import Transcript
 
 from ..message_content import word
-from .leftovers import read_arguments, read_call, read_leftovers, reparsed
+from .shared import read_asides, read_call, reparsed
 
 _TYPES = ("ai", "AIMessageChunk")
 _REASON_KEYS = ("finish_reason", "stop_reason", "stopReason", "done_reason")
@@ -59,7 +59,7 @@ class LangChain(Format):
         self._read_whole_calls(response, out)
         # A sum of chunks parses its calls leniently, and may have dropped some of their text.
         for fragment in get(response, "tool_call_chunks") or ():
-            read_arguments(fragment.get("args"), out)
+            read_asides(out, fragment.get("args"), (), part="tool_arguments")
         self._read_ending(response, out)
 
     def read_chunk(self, chunk: Any, out: Transcript) -> None:
@@ -123,15 +123,27 @@ class LangChain(Format):
                 out.answer(extra["refusal"], ("additional_kwargs", "refusal"), block=_current_block(out))
                 out.refuse()
             for key in () if skip_calls else _CALL_KWARGS:
-                read_leftovers(extra.get(key), ("additional_kwargs", key), out, sealed=True, flowing=streamed)
+                read_asides(
+                    out,
+                    extra.get(key),
+                    ("additional_kwargs", key),
+                    group=("additional_kwargs", key) if streamed else None,
+                )
             transcript = get(extra.get("audio"), "transcript")
             out.answer(transcript, (), block=_current_block(out), sealed=True)
             if not content:  # A stream's last chunk has the parsed value without its text.
-                read_leftovers(extra.get("parsed"), (), out, sealed=True)
+                read_asides(out, extra.get("parsed"), ())
             known = (*_CALL_KWARGS, *_OTHER_KWARGS)
-            read_leftovers(extra, ("additional_kwargs",), out, known=known, flowing=streamed)
+            read_asides(
+                out,
+                extra,
+                ("additional_kwargs",),
+                known=known,
+                sealed=False,
+                group=("additional_kwargs",) if streamed else None,
+            )
         for key in _METADATA_TEXT:
-            read_leftovers(metadata.get(key), ("response_metadata", key), out)
+            read_asides(out, metadata.get(key), ("response_metadata", key), sealed=False)
 
     def _read_block(self, block: Any, path: Path, out: Transcript, streamed: bool) -> None:
         index: Hashable = get(block, "index") if streamed and isinstance(block, dict) else None
@@ -146,7 +158,7 @@ class LangChain(Format):
                 out.answer(block, path, block=key)
                 return
             out.answer(block.get(kind), (*path, kind), block=key)
-            read_leftovers(block, path, out, known=(kind, "index", "phase", "parsed", "logprobs"))
+            read_asides(out, block, path, known=(kind, "index", "phase", "parsed", "logprobs"), sealed=False)
             if kind == "refusal":
                 out.refuse()
         elif kind in ("reasoning", "thinking", "reasoning_content"):
@@ -154,7 +166,7 @@ class LangChain(Format):
         else:
             is_call = word(kind).endswith(("_call", "tool_use", *_CALL_BLOCKS))
             flowing = streamed and not word(kind).endswith("_result")
-            read_leftovers(block, path, out, known=("index",), sealed=is_call, flowing=flowing)
+            read_asides(out, block, path, known=("index",), sealed=is_call, group=path if flowing else None)
 
     def _read_reasoning(self, block: Any, path: Path, key: Hashable, out: Transcript, streamed: bool) -> None:
         kind = block["type"]
@@ -165,12 +177,19 @@ class LangChain(Format):
         places += [("summary", index, "text") for index in range(len(block.get("summary") or ()))]
         for place in places:
             out.reasoning(at(block, place), (*path, *place), block=key, sealed=sealed)
-        read_leftovers(block, path, out, known=(kind, "summary", "index"), sealed=sealed, flowing=streamed)
+        read_asides(
+            out,
+            block,
+            path,
+            known=(kind, "summary", "index"),
+            sealed=sealed,
+            group=path if streamed else None,
+        )
 
     def _read_whole_calls(self, message: Any, out: Transcript) -> None:
         for call in (*(get(message, "tool_calls") or ()), *(get(message, "invalid_tool_calls") or ())):
             read_call(out, call.get("name"), call.get("args"), call.get("id"))
-            read_arguments(call.get("error"), out)
+            read_asides(out, call.get("error"), (), part="tool_arguments")
 
     def _read_ending(self, message: Any, out: Transcript) -> None:
         metadata = get(message, "response_metadata") or {}

@@ -9,7 +9,7 @@ from guardhook.reading.format import Format
 from guardhook.reading.payload import Changes, Path, get
 from guardhook.reading.transcript import Transcript
 
-from .leftovers import read_call, read_leftovers
+from .shared import read_asides, read_call
 
 _RESPONSE_KEYS = frozenset(
     {"model", "created_at", "done_reason", "message", "response", "thinking", "context", "logprobs", "image"}
@@ -44,8 +44,8 @@ class Ollama(Format):
             for call in get(message, "tool_calls") or ():
                 function = get(call, "function")
                 read_call(out, get(function, "name"), get(function, "arguments"), get(call, "id"))
-            read_leftovers(message, ("message",), out, known=_MESSAGE_KEYS, flowing=True)
-        read_leftovers(response, (), out, known=_RESPONSE_KEYS, flowing=True)
+            read_asides(out, message, ("message",), known=_MESSAGE_KEYS, sealed=False, group=("message",))
+        read_asides(out, response, (), known=_RESPONSE_KEYS, sealed=False, group=())
         if get(response, "done"):
             reason = get(response, "done_reason") or "stop"
             out.finish(reason, truncated=reason == "length")

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
+from enum import Enum
 from importlib import import_module
 from typing import Any
 
 from guardhook.reading.payload import Changes, Path, at
-from guardhook.reading.structured import to_json
+from guardhook.reading.structured import rewritten, to_json
 from guardhook.reading.transcript import Transcript
 from guardhook.reply import Part
 from guardhook.result import CheckError
@@ -18,6 +19,7 @@ _MACHINERY = frozenset(
     "type id object role model status phase format signature thought_signature thought_signatures "  # noqa: SIM905
     "fingerprint obfuscation caller created_by execution media_type".split()
 )
+_MACHINERY_ENDINGS = ("_id", "Id", "Signature", "continuation_token", "continuationToken", "mime_type")
 _OPAQUE_TYPES = frozenset(
     "base64 image image_url input_audio input_image computer_screenshot redacted_thinking "  # noqa: SIM905
     "reasoning.encrypted".split()
@@ -54,14 +56,14 @@ def as_text(arguments: Any) -> str | None:
 def strings(value: Any, path: Path, known: Collection[str] = ()) -> Iterator[tuple[Path, str]]:
     """Each string in a value that is neither machinery nor media, nor under one of its `known` keys."""
     if isinstance(value, str):
-        if value:
+        if value and not isinstance(value, Enum):
             yield path, value
     elif isinstance(value, list | tuple):
         for index, item in enumerate(value):
             yield from strings(item, (*path, index))
     elif (record := fields(value)) and str(record.get("type")) not in _OPAQUE_TYPES:
         for key, item in record.items():
-            if item and key not in known and not _is_machinery(key):
+            if item and key not in known and not _is_machinery(key, record):
                 yield from strings(item, (*path, key))
 
 
@@ -92,6 +94,21 @@ def read_asides(
 def close_group(out: Transcript, group: Hashable, choice: Hashable = 0) -> None:
     for key in out.notes.pop(("group", group), ()):
         out.close("aside", key, choice)
+
+
+def read_call(
+    out: Transcript, name: Any, arguments: Any, id: Any, choice: Hashable = 0, *, hosted: bool = False
+) -> None:
+    """A tool call that arrives in one piece."""
+    block = ("whole", len(out.lanes))
+    out.tool_call(block, name, as_text(arguments), choice, id, hosted=hosted)
+    out.close("tool_arguments", block, choice)
+
+
+def reparsed(parsed: Any, old: str, new: str) -> Any:
+    """What an SDK parsed from the text `old`, now that the text is `new`. May raise `CheckError`."""
+    # A chunk that happens to be a number is parsed too.
+    return None if isinstance(parsed, int | float) else rewritten(parsed, old, new)
 
 
 def scrub_beside(payload: Any, path: Path, text: str) -> Changes:
@@ -151,8 +168,12 @@ def is_named(kind: type, packages: Collection[str], names: Collection[str]) -> b
     )
 
 
-def _is_machinery(key: object) -> bool:
-    return isinstance(key, str) and (key in _MACHINERY or key.endswith("_id") or key.startswith("encrypted_"))
+def _is_machinery(key: object, record: Mapping[str, Any]) -> bool:
+    if key in ("data", "base64"):
+        return bool(record.get("mime_type"))
+    return isinstance(key, str) and (
+        key in _MACHINERY or key.endswith(_MACHINERY_ENDINGS) or key.startswith("encrypted_")
+    )
 
 
 def _is_model(value: Any) -> bool:
