@@ -94,6 +94,9 @@ class Request(ABC):
 class ClientCall(Call):
     """A request under one policy. `inner` are the guards between that policy and the SDK."""
 
+    #: A stream has taken the call over. It is not `done` until that stream has its verdict.
+    streaming = False
+
     def __init__(
         self, policy: Policy, request: Request, observing: bool, inner: Guards, is_async: bool
     ) -> None:
@@ -122,10 +125,10 @@ class ClientCall(Call):
             self.fields = self._fields(self.policy)
 
     def accept(self, result: Any) -> Steps:
-        """Act on what `ask` gave. Unless the call is then `done`, ask again."""
+        """Act on what `ask` gave. Unless the call is then `done` or `streaming`, ask again."""
         request = self.request
         if request.format is not None and (stream := request.guard_stream(self, result)) is not None:
-            self.value, self.done = stream, True
+            self.value, self.streaming = stream, True
         elif request.format is not None and request.has_reply(result):
             yield from self.receive(result)
         else:
@@ -147,7 +150,7 @@ def send(guards: Guards, request: Request) -> Any:
         if call.policy.input and call.generates:
             for wait in call.screen_request():
                 wait.run()
-        while not call.done:
+        while not (call.done or call.streaming):
             for wait in call.accept(call.ask()):
                 wait.run()
     return _handed_over(call)
@@ -164,7 +167,7 @@ async def asend(guards: Guards, request: Request) -> Any:
                 await wait.arun()
             if call.done and isawaitable(call.value):
                 return await _handed_over(call)
-        while not call.done:
+        while not (call.done or call.streaming):
             for wait in call.accept(await call.ask()):
                 await wait.arun()
     return _handed_over(call)
