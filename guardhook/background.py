@@ -21,7 +21,6 @@ from .recording import announce
 from .reply import Subject, as_reply
 from .report import Report
 from .result import Result, reason_for
-from .shutdown import flush_at_exit
 from .telemetry.signals import count_dropped
 from .threads import spawn
 from .worker import Job, worker
@@ -42,7 +41,6 @@ def submit(
     own_hooks: Sequence[Hook],
     context: Context,
 ) -> None:
-    flush_at_exit()
     batch = _Batch(call, inline, judgement, checks, own_hooks, context)
     size = _size(batch.subject) + sum(map(_field_size, batch.fields.values()))
     for check in checks:

@@ -10,6 +10,7 @@ from typing import Any, TypeVar, Unpack, cast
 from .call import sample
 from .evals.base import Evaluator
 from .evals.function import is_async
+from .finalizers import watch_collector
 from .function_call import FunctionCall, Target, async_chunks
 from .policy import Checks, Policy, PolicyOptions, policy_from
 from .providers import integrations
@@ -74,6 +75,8 @@ def _function_wrapper(target: Target) -> Callable[..., Any]:
 
 
 def _coroutine_wrapper(target: Target) -> Callable[..., Any]:
+    watch_collector()  # A task may be dropped in mid-call.
+
     async def wrapper(*args: Any, **kwargs: Any) -> Any:
         observing = sample(target.policy)
         if observing is None:

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import asyncio
 import os
-import threading
 from collections.abc import Awaitable, Callable
-from contextvars import ContextVar
+from contextvars import Context, ContextVar
 from functools import cache
 from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
@@ -56,7 +55,7 @@ def wait_for(awaitable: Awaitable[T]) -> T:
 def _own_loop() -> asyncio.AbstractEventLoop:
     # One lasting loop, not one per call, so that an async client can keep its connections.
     loop = asyncio.new_event_loop()
-    threading.Thread(target=loop.run_forever, name="guardhook-loop", daemon=True).start()
+    Context().run(spawn, loop.run_forever)
     return loop
 
 

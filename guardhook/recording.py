@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING
 
 from . import finalizers
 from .evals.base import Evaluator
-from .hooks import Hook, listeners, notify
+from .hooks import Hook, flushable, listeners, notify
 from .judgement import Judgement, checking
 from .report import Report
 from .settings import settings
+from .shutdown import prepare_to_stop
 from .telemetry.providers import wants_signals
 
 if TYPE_CHECKING:
@@ -39,6 +40,8 @@ def record(
             finalizers.defer(_announce, call, report, where, judgements, background)
         elif heard:
             _announce(call, report, where, judgements, background)
+        elif not finalizers.collecting():
+            prepare_to_stop(unfinished=False)
     return not finalizers.collecting()
 
 
@@ -49,6 +52,7 @@ def _announce(
     judgements: Sequence[Judgement],
     background: Sequence[Evaluator],
 ) -> None:
+    prepare_to_stop(unfinished=bool(background or flushable))
     policy = call.policy
     own_hooks = policy.input.hooks if policy.input and report.stage == "input" else ()
     announce(policy, report, span, own_hooks)

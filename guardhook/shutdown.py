@@ -8,12 +8,18 @@ import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache, partial
+from importlib import import_module
 from time import monotonic
 
 from . import finalizers
 from .hooks import flushable
+from .providers import integrations
 from .settings import settings
 from .telemetry.providers import installed_providers
+
+EXIT_REFUSES_THREADS = sys.version_info >= (3, 12)
+
+_wasted = 0.0
 
 
 def flush(timeout: float = 30.0) -> bool:
@@ -32,10 +38,8 @@ def flush(timeout: float = 30.0) -> bool:
 
 def finish_background(timeout: float) -> bool:
     """Wait until every background check has run and been reported."""
-    from concurrent.futures import wait
-
     deadline = monotonic() + timeout
-    done = not wait(finalizers.deferred.copy(), timeout).not_done
+    done = not finalizers.unfinished() or _side_by_side([finalizers.finish_deferred], timeout)
     if "guardhook.background" in sys.modules:
         from .background import report_finished
         from .worker import worker
@@ -55,25 +59,46 @@ def _side_by_side(tasks: Sequence[Callable[[], object]], timeout: float) -> bool
     for task in tasks:
         try:
             futures.append(spawn(task))
-        except RuntimeError:  # Python 3.12 starts no threads at exit.
+        except RuntimeError:  # The interpreter is exiting, and no spare thread is left.
             with suppress(Exception):
                 task()
     finished, unfinished = wait(futures, max(timeout, 0.05))
     return not unfinished and all(not f.exception() and f.result() is not False for f in finished)
 
 
+def drain() -> None:
+    """Flush for a process that is stopping. Drains that run out of time share one `exit_timeout`."""
+    global _wasted
+    started = monotonic()
+    done = flush(max(0.0, settings.exit_timeout - _wasted))
+    _wasted = 0.0 if done else _wasted + monotonic() - started
+
+
+def prepare_to_stop(unfinished: bool) -> None:
+    """See that a call's results outlive a graceful stop. `unfinished`: threads of ours will hold some."""
+    if "uvicorn.server" in sys.modules:
+        integrations().watch_uvicorn()
+    if unfinished:
+        flush_at_exit()
+        if EXIT_REFUSES_THREADS:
+            from .threads import keep_spares
+
+            keep_spares()
+
+
 @cache
 def flush_at_exit() -> None:
     """Arrange, once, for background work to get `exit_timeout` seconds when the process ends."""
-    allowance: list[float] = []
 
-    def drain() -> None:
-        started = monotonic()
-        flush(max(0.0, settings.exit_timeout - sum(allowance)))
-        allowance.append(monotonic() - started)
+    def drain_now_and_later() -> None:
+        drain()
+        atexit.register(drain)  # For what other threads go on to submit. The last registered runs first.
 
-    # threading's hook runs before any provider's own exit handler shuts it down, and also in the
-    # children of multiprocessing, which skip atexit. atexit catches what threads submit after that.
-    with suppress(RuntimeError):
-        threading._register_atexit(drain)  # type: ignore[attr-defined]
-    atexit.register(drain)
+    # threading's hooks run before any provider's own exit handler shuts it down, and also in the
+    # children of multiprocessing, which skip atexit.
+    try:
+        # Its hook closes every executor, which checks may need, so ours must be the later one.
+        import_module("concurrent.futures.thread")
+        threading._register_atexit(drain_now_and_later)  # type: ignore[attr-defined]
+    except RuntimeError:  # The main thread has ended.
+        atexit.register(drain)

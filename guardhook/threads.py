@@ -10,18 +10,21 @@ import os
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
+from contextlib import suppress
 from contextvars import copy_context
+from functools import cache
 from queue import Empty, SimpleQueue
 from typing import Any, TypeVar
 
 T = TypeVar("T")
 
 IDLE_SECONDS = 10.0
+# Enough for three providers, a hook, a check and its event loop.
+SPARE_THREADS = 6
 
 # The inboxes of idle threads. `list.pop` and `list.remove` are atomic, so no lock is needed.
 _idle: list[SimpleQueue[Callable[[], None]]] = []
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_idle.clear)
+_spares: list[SimpleQueue[Callable[[], None]]] = []
 
 
 def spawn(function: Callable[..., T], /, *args: Any) -> Future[T]:
@@ -43,16 +46,38 @@ def spawn(function: Callable[..., T], /, *args: Any) -> Future[T]:
     try:
         inbox = _idle.pop()
     except IndexError:
-        inbox = SimpleQueue()
-        threading.Thread(target=_serve, args=(inbox,), name="guardhook", daemon=True).start()
+        inbox = _new_or_spare()
     inbox.put(task)
     return future
 
 
-def _serve(inbox: SimpleQueue[Callable[[], None]]) -> None:
+@cache
+def keep_spares() -> None:
+    """Set threads aside, once, for an interpreter that will start none while it exits."""
+    with suppress(RuntimeError):
+        while len(_spares) < SPARE_THREADS:
+            _spares.append(_start(patience=None))
+
+
+def _new_or_spare() -> SimpleQueue[Callable[[], None]]:
+    try:
+        return _start(IDLE_SECONDS)
+    except RuntimeError:
+        with suppress(IndexError):
+            return _spares.pop()
+        raise
+
+
+def _start(patience: float | None) -> SimpleQueue[Callable[[], None]]:
+    inbox: SimpleQueue[Callable[[], None]] = SimpleQueue()
+    threading.Thread(target=_serve, args=(inbox, patience), name="guardhook", daemon=True).start()
+    return inbox
+
+
+def _serve(inbox: SimpleQueue[Callable[[], None]], patience: float | None) -> None:
     while True:
         try:
-            inbox.get(timeout=IDLE_SECONDS)()
+            inbox.get(timeout=patience)()
         except Empty:
             try:
                 _idle.remove(inbox)
@@ -60,3 +85,13 @@ def _serve(inbox: SimpleQueue[Callable[[], None]]) -> None:
                 continue  # Claimed just now: a task is on its way.
             return
         _idle.append(inbox)
+
+
+def _forget_the_parents_threads() -> None:
+    _idle.clear()
+    _spares.clear()
+    keep_spares.cache_clear()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_forget_the_parents_threads)

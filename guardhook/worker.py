@@ -48,7 +48,7 @@ class Worker:
 
     def submit(self, key: Hashable, job: Job) -> None:
         """Queue a job without ever waiting. When full, the most crowded lane loses its newest job."""
-        dropped = []
+        dropped, unserved = [], []
         with self._changed:
             lane = self._lanes.get(key) or self._lanes.setdefault(key, _Lane())
             lane.jobs.append(job)
@@ -59,10 +59,13 @@ class Worker:
             if self._wants_thread(lane):
                 self._start_thread(key, lane)
             if not lane.threads:
-                dropped += [self._take(lane, lane.jobs.pop()) for _ in range(len(lane.jobs))]
+                unserved = [self._take(lane, lane.jobs.pop()) for _ in range(len(lane.jobs))]
                 del self._lanes[key]
         for loser in dropped:
             loser.drop()
+        for job in unserved:
+            # An exiting interpreter may refuse threads. Only then does the caller do the work.
+            (job.run if threading._SHUTTING_DOWN else job.drop)()  # type: ignore[attr-defined]
 
     def drain(self, timeout: float) -> bool:
         """Wait until no job is queued or running."""

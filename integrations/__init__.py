@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import lru_cache
+from functools import cache, lru_cache
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -14,7 +14,15 @@ from .messages import messages_in
 if TYPE_CHECKING:
     from guardhook.function_call import FunctionCall
 
-__all__ = ["format_of", "format_of_chunk", "format_of_type", "guard_client", "guard_returned", "messages_in"]
+__all__ = [
+    "format_of",
+    "format_of_chunk",
+    "format_of_type",
+    "guard_client",
+    "guard_returned",
+    "messages_in",
+    "watch_uvicorn",
+]
 
 # By the package that defines a client's or a stream's class. Each module has `guard_client`, which
 # says whether it knew the client, and `guard_returned`.
@@ -44,6 +52,16 @@ def guard_returned(call: FunctionCall, value: Any) -> Any:
     lazy_part = value.get("stream", value.get("body")) if type(value) is dict else None
     sdk = _sdk_of((value if lazy_part is None else lazy_part).__class__)
     return sdk.guard_returned(call, value) if sdk else None
+
+
+def watch_uvicorn() -> None:
+    """Call it only once uvicorn has been imported."""
+    _uvicorn().watch_server()
+
+
+@cache
+def _uvicorn() -> Any:
+    return import_module(".uvicorn", __name__)
 
 
 @lru_cache(maxsize=1024)

@@ -11,6 +11,7 @@ from contextlib import nullcontext
 from inspect import isawaitable
 from typing import Any
 
+from ..finalizers import collecting, shielded
 from .stream import Stream
 
 
@@ -62,13 +63,17 @@ def follow(stream: Stream, source: Any) -> Generator[Any, Any, Any]:
                 if span:
                     span.leave()
     except BaseException as error:
-        try:
-            with span or nullcontext():
-                close(source)
-        finally:
-            for wait in stream.leave(error):
-                wait.run()
+        shielded(_leave, stream, source, error)
         raise
+
+
+def _leave(stream: Stream, source: Any, error: BaseException) -> None:
+    try:
+        with stream.call.span or nullcontext():
+            close(source)
+    finally:
+        for wait in stream.leave(error):
+            wait.run()
 
 
 async def afollow(stream: Stream, source: Any) -> AsyncGenerator[Any, Any]:
@@ -105,7 +110,7 @@ async def afollow(stream: Stream, source: Any) -> AsyncGenerator[Any, Any]:
                     span.leave()
     except BaseException as error:
         try:
-            with span or nullcontext():
+            with span if span and not collecting() else nullcontext():
                 await aclose(source)
         finally:
             for wait in stream.leave(error):

@@ -41,6 +41,7 @@ class Stream:
         self._delivered: list[Any] = []
         self._begin_attempt()
         finalizers.watch_collector()
+        finalizers.lend_a_hand()
         latest.set(None)
 
     def push(self, chunk: Any) -> bool:
@@ -95,6 +96,9 @@ class Stream:
 
     def abandon(self, error: BaseException | None) -> None:
         """End the call with what is known by now. Held chunks are not released."""
+        finalizers.shielded(self._abandon, error)
+
+    def _abandon(self, error: BaseException | None) -> None:
         if not self.over:
             self.over = True
             judgement = self._judge(complete=False)  # Nothing waits: those checks are all skipped.

@@ -7,6 +7,7 @@ from sys import maxsize, modules
 from time import time_ns
 from typing import TYPE_CHECKING, Any
 
+from ..finalizers import collecting, defer
 from ..log import warn_once
 from ..report import GuardError, Report
 from . import names
@@ -121,6 +122,12 @@ class CallSpan:
         if self._ended:
             return
         self._ended = True
+        if collecting():
+            defer(self._end, error)
+        else:
+            self._end(error)
+
+    def _end(self, error: BaseException | None) -> None:
         span = self._span
         try:
             if self._reports and span.is_recording():

@@ -169,8 +169,40 @@ def run_program(body):
             """,
             1,
         ),
+        ("answer(); guardhook.flush(); trace_to_stdout(); threading.Timer(0.2, answer).start()", 1),
+        (
+            """
+            import asyncio
+            async def slow(text):
+                await asyncio.sleep(0.2)
+                return await asyncio.get_running_loop().run_in_executor(pool, bool, text)
+            trace_to_stdout(); guardhook.evaluate(background=slow)(lambda: "x")()
+            from concurrent.futures import ThreadPoolExecutor
+            pool = ThreadPoolExecutor(); pool.submit(int)
+            """,
+            1,
+        ),
+        (
+            """
+            class Stuck:
+                def __call__(self, report): ...
+                def flush(self, timeout): threading.Event().wait()
+            trace_to_stdout(); guardhook.configure(exit_timeout=1, hooks=[Stuck(), Stuck()]); answer()
+            """,
+            1,
+        ),
     ],
-    ids=["exit", "late provider", "late thread", "fork", "multiprocessing", "stuck"],
+    ids=[
+        "exit",
+        "late provider",
+        "late thread",
+        "fork",
+        "multiprocessing",
+        "stuck",
+        "late provider and thread",
+        "executor",
+        "stuck hooks",
+    ],
 )
 def test_results_arrive_without_flush(body, results):
     assert run_program(body) == results

@@ -1,0 +1,42 @@
+"""Draining background work when uvicorn stops.
+
+After a graceful stop uvicorn raises SIGTERM again, with the default handler, so no exit handler runs.
+The running server is found behind its signal handlers, and only that one object is changed.
+"""
+
+from __future__ import annotations
+
+import signal
+from sys import modules
+from typing import Any
+from weakref import WeakSet
+
+from guardhook.loops import off_loop
+from guardhook.shutdown import drain
+
+_watched: WeakSet[Any] = WeakSet()
+
+
+def watch_server() -> None:
+    """If uvicorn is serving in this process, have it drain as it stops."""
+    server_class = getattr(modules["uvicorn.server"], "Server", ())  # It may be half imported.
+    for number in (signal.SIGTERM, signal.SIGINT):
+        server: Any = getattr(signal.getsignal(number), "__self__", None)
+        if isinstance(server, server_class):
+            if server not in _watched and hasattr(server, "lifespan"):
+                _watched.add(server)
+                _drain_around(server.lifespan)
+            return
+
+
+def _drain_around(lifespan: Any) -> None:
+    """The lifespan ends after the last request, so even a first call made during the stop is in time."""
+    shutdown = lifespan.shutdown
+
+    async def drain_and_shut_down() -> None:
+        # First while the application's clients and providers are open, then for what it checked last.
+        await off_loop(drain)
+        await shutdown()
+        await off_loop(drain)
+
+    lifespan.shutdown = drain_and_shut_down
