@@ -14,6 +14,7 @@ from guardhook.reading.format import Format, Message
 from guardhook.reading.origin import Origin
 from guardhook.reading.payload import Changes
 from guardhook.reading.values import read
+from guardhook.result import CheckError
 from guardhook.screening import Conversation, last_user_text
 from guardhook.wrapping import UncheckedRouteError
 
@@ -89,6 +90,36 @@ class Request(ABC):
     def has_reply(self, result: Any) -> bool:
         """False for a whole result with nothing to judge, such as a response that is still queued."""
         return True
+
+
+class InputOnly(Request):
+    """A request whose messages leave, and to which no model answers, such as a count of tokens."""
+
+    format = None
+
+    def __init__(self, request: Request) -> None:
+        self.request, self.provider = request, request.provider
+
+    def send(self) -> Any:
+        return self.request.send()
+
+    def messages(self) -> Sequence[Message]:
+        return self.request.messages()
+
+    def changed(self, changes: Changes) -> Self:
+        return type(self)(self.request.changed(changes))
+
+    def with_feedback(self, text: str) -> Self:
+        return self
+
+    def tools(self) -> Tools:
+        return None, None
+
+    def fallback(self, text: str) -> Any:
+        raise CheckError("this call gives no text for it to replace")
+
+    def guard_stream(self, call: ClientCall, result: Any) -> Any:
+        return None
 
 
 class ClientCall(Call):

@@ -9,7 +9,7 @@ from guardhook.reading.format import Format
 from guardhook.reading.payload import Path, get
 from guardhook.reading.transcript import Transcript
 
-from .shared import read_asides, read_call
+from .shared import close_group, read_asides, read_call
 
 METRICS = "amazon-bedrock-invocationMetrics"
 
@@ -73,6 +73,7 @@ class Converse(Format):
                     )
                 read_asides(out, start, (name, "start"), known=("toolUse", *_MEDIA), sealed=False)
             elif name == "contentBlockStop":
+                close_group(out, index)
                 out.close("reasoning", index)
                 out.close("tool_arguments", index)
             elif name in _ERRORS:
@@ -157,7 +158,7 @@ class Converse(Format):
                 # Any signature comes last, too late to say that the text must stay as it is.
                 out.reasoning(value.get("text"), (*here, "text"), block=index, sealed=True)
             elif name not in _MEDIA:
-                read_asides(out, value, here, sealed=False, group=here if name != "citation" else None)
+                read_asides(out, value, here, sealed=False, group=None if name == "citation" else index)
 
 
 CONVERSE = Converse()

@@ -23,9 +23,11 @@ _RESPONSE_KEYS = spellings(
     "candidates parsed sdk_http_response usage_metadata model_version model_status create_time "
     "automatic_function_calling_history"
 )
+_WORDLESS_KEYS = _RESPONSE_KEYS | spellings("response_id prompt_feedback")
 _CANDIDATE_KEYS = spellings("content finish_reason logprobs_result safety_ratings")
 _SERVER_CALLS = spellings("executable_code tool_call")
 _CALLS = spellings("function_call")
+_RESULTS = spellings("code_execution_result tool_response function_response file_data")
 _SPEECH = spellings("audio_transcription")
 _BLOBS = spellings("inline_data")
 
@@ -55,7 +57,7 @@ class GenerateContent(Format):
             return True
         usage = _either(value, "usage_metadata", "usageMetadata")
         feedback = _either(value, "prompt_feedback", "promptFeedback")
-        return bool(
+        return value.keys() <= _WORDLESS_KEYS and bool(
             _either(usage, "prompt_token_count", "promptTokenCount")
             or _either(usage, "traffic_type", "trafficType")
             or _either(feedback, "block_reason", "blockReason")
@@ -163,5 +165,10 @@ class GenerateContent(Format):
                     read_asides(out, get(document, "text"), (), choice)
             elif key not in ("text", "thought"):
                 read_asides(
-                    out, {key: value}, path, choice, sealed=key in _SPEECH, group="part" if streamed else None
+                    out,
+                    {key: value},
+                    path,
+                    choice,
+                    sealed=key in _SPEECH,
+                    group="part" if streamed and key not in _RESULTS else None,
                 )

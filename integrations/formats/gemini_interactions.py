@@ -9,13 +9,19 @@ from guardhook.reading.format import Format
 from guardhook.reading.payload import Path, get
 from guardhook.reading.transcript import Transcript
 
-from ..message_content import word
-from .shared import as_text, plain, read_asides
+from ..message_content import spellings, word
+from .shared import as_text, close_group, plain, read_asides
 
 _SDK = "google.genai."
 _EVENTS = ("interaction.", "step.")
 # A stored interaction repeats what was sent.
 _INPUT_STEPS = ("user_input", "system_input", "function_result")
+# Beside what is read elsewhere, the request's own fields and machinery.
+_KNOWN_KEYS = spellings(
+    "steps outputs input system_instruction tools agent agent_config cached_content continuation_ids created "
+    "updated environment generation_config labels response_format response_modalities safety_settings "
+    "service_tier usage webhook_config"
+)
 _UNFINISHED = ("in_progress", "queued")
 _TRUNCATIONS = ("incomplete", "budget_exceeded", "requires_continuation")
 
@@ -65,8 +71,7 @@ class Interactions(Format):
             self._read_step(step, ("steps", index), index, out, streamed=False)
             out.close("tool_arguments", index)
         self._read_content(get(response, "outputs"), ("outputs",), -1, out, streamed=False)
-        for key in ("output_text", "errors"):
-            read_asides(out, get(response, key), (key,), sealed=False)
+        read_asides(out, response, (), known=_KNOWN_KEYS, sealed=False)
         self._finish(get(response, "status"), out)
 
     def read_chunk(self, chunk: Any, out: Transcript) -> None:
@@ -76,6 +81,7 @@ class Interactions(Format):
         elif event == "step.start":
             self._read_step(get(chunk, "step"), ("step",), index, out, streamed=True)
         elif event == "step.stop":
+            close_group(out, index)
             out.close("reasoning", index)
             out.close("tool_arguments", index)
         elif event == "error":
@@ -171,4 +177,4 @@ class Interactions(Format):
             out.tool_call(index, None, as_text(get(delta, "arguments")))
         elif kind not in _INPUT_STEPS:
             is_complete = kind.endswith(("_result", "_annotation_delta"))
-            read_asides(out, delta, ("delta",), sealed=False, group=("delta",) if not is_complete else None)
+            read_asides(out, delta, ("delta",), sealed=False, group=None if is_complete else index)

@@ -19,7 +19,7 @@ _MACHINERY = frozenset(
     "type id object role model status phase format signature thought_signature thought_signatures "  # noqa: SIM905
     "fingerprint obfuscation caller created_by execution media_type".split()
 )
-_MACHINERY_ENDINGS = ("_id", "Id", "Signature", "continuation_token", "continuationToken", "mime_type")
+_MACHINERY_ENDINGS = ("_id", "Id", "Signature", "continuation_token", "continuationToken", "_type")
 _OPAQUE_TYPES = frozenset(
     "base64 image image_url input_audio input_image computer_screenshot redacted_thinking "  # noqa: SIM905
     "reasoning.encrypted".split()
