@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from guardhook.policy import Policy
+from guardhook.reading.origin import Origin
 
 from .formats import format_of, format_of_chunk, format_of_type
 from .messages import messages_in
@@ -62,6 +63,12 @@ def watch_uvicorn() -> None:
 @cache
 def _uvicorn() -> Any:
     return import_module(".uvicorn", __name__)
+
+
+def origin_of(value: Any) -> Origin | None:
+    """Read an SDK's raw HTTP response. `None` if the value is no such thing."""
+    reader = getattr(_sdk_of(value.__class__), "origin_of", None)
+    return reader(value) if reader else None
 
 
 @lru_cache(maxsize=1024)

@@ -207,7 +207,8 @@ async def asend(guards: Guards, request: Request) -> Any:
 def _outermost_call(guards: Guards, request: Request, is_async: bool) -> ClientCall | None:
     for index in range(len(guards) - 1, -1, -1):
         policy = guards[index].policy
-        if (request.format is not None or policy.input) and (observing := sample(policy)) is not None:
+        has_work = request.format is not None or (policy.input and request.generates)
+        if has_work and (observing := sample(policy)) is not None:
             return ClientCall(policy, request, observing, guards[:index], is_async)
     return None
 

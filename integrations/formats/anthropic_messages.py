@@ -50,7 +50,7 @@ class AnthropicMessages(Format):
     def read(self, response: Any, out: Transcript) -> None:
         if not isinstance(fields(response).get("content"), list):
             raise CheckError("the response has no list of content blocks")
-        _read_message(response, out, ())
+        read_message(response, out, ())
 
     def read_chunk(self, chunk: Any, out: Transcript) -> None:
         event = fields(chunk)
@@ -66,7 +66,7 @@ class AnthropicMessages(Format):
             out.close("tool_arguments", index)
             close_group(out, ("block", index))
         elif kind == "message_start":
-            _read_message(event.get("message"), out, ("message",))
+            read_message(event.get("message"), out, ("message",))
         elif kind == "message_delta":
             _read_ending(fields(event.get("delta")), out, ("delta",))
         elif kind == "message_stop":
@@ -130,7 +130,7 @@ class AnthropicMessages(Format):
         return build_events(events, seen, "anthropic.types", "RawMessageStreamEvent")
 
 
-def _read_message(message: Any, out: Transcript, path: Path) -> None:
+def read_message(message: Any, out: Transcript, path: Path) -> None:
     record = fields(message)
     out.identify(record.get("id"), record.get("model"))
     for index, block in enumerate(listed(record.get("content"))):

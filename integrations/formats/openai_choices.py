@@ -84,7 +84,8 @@ class ChoicesFormat(Format):
         return {"index": index, self.body_key(streamed): body, "logprobs": None, "finish_reason": reason}
 
     def _read(self, record: Mapping[str, Any], out: Transcript, path: Path, streamed: bool) -> None:
-        out.identify(record.get("id"), record.get("model"))
+        if not path:
+            out.identify(record.get("id"), record.get("model"))
         body_key = self.body_key(streamed)
         for position, item in enumerate(listed(record["choices"])):
             choice, where = fields(item), (*path, "choices", position)

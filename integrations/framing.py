@@ -1,0 +1,177 @@
+"""Cutting an HTTP body into frames of JSON, and putting frames back into bytes."""
+
+from __future__ import annotations
+
+import json
+import re
+import struct
+from abc import ABC, abstractmethod
+from base64 import b64decode, b64encode
+from collections.abc import Iterator, Mapping
+from typing import Any
+from zlib import crc32
+
+from guardhook.reading.transcript import too_long
+from guardhook.settings import settings
+
+# JSON spends up to twelve bytes on a character.
+BYTES_PER_CHARACTER = 12
+NOT_JSON = "the response holds something that is not a JSON object"
+
+
+class Frame(dict[str, Any]):
+    """A frame's JSON object. It is empty for one that has none, such as a comment."""
+
+    #: The bytes to deliver. `None` once the frame has been altered, and has to be encoded.
+    raw: bytes | None = None
+    #: Why it cannot be read.
+    problem: str | None = None
+    #: It is the marker that closes the stream, or the transport's word that the stream has failed.
+    closes = False
+    fails = False
+
+    def __copy__(self) -> Frame:
+        return Frame(self)
+
+
+def frame_of(raw: bytes, data: bytes | None = None, problem: str | None = None) -> Frame:
+    value: Any = {}
+    if data:
+        try:
+            value = json.loads(data)  # What the SDKs parse with, so that both see the same text.
+        except (ValueError, RecursionError):
+            value = None
+        if not isinstance(value, dict):
+            value, problem = {}, NOT_JSON
+    frame = Frame(value)
+    frame.raw, frame.problem = raw, problem
+    return frame
+
+
+class Framing(ABC):
+    """Follows one body. Every byte that it is fed ends up in the `raw` of one frame."""
+
+    content_type: str
+
+    def __init__(self) -> None:
+        self._buffer = bytearray()
+
+    def feed(self, data: bytes) -> list[Frame]:
+        buffer, searched, start = self._buffer, len(self._buffer), 0
+        buffer += data
+        frames = []
+        for end in self._ends(searched):
+            frames.append(self._decode(bytes(buffer[start:end])))
+            start = end
+        del buffer[:start]
+        if len(buffer) > BYTES_PER_CHARACTER * settings.max_text_length + 2**16:
+            frames.append(frame_of(bytes(buffer), problem=too_long()))
+            buffer.clear()
+        return frames
+
+    def finish(self) -> list[Frame]:
+        return [self._decode(bytes(self._buffer))] if self._buffer else []
+
+    @classmethod
+    def bytes_of(cls, frame: Mapping[str, Any]) -> bytes:
+        raw: bytes | None = getattr(frame, "raw", None)
+        return cls._encode(json.dumps(frame).encode(), frame.get("type")) if raw is None else raw
+
+    @abstractmethod
+    def _ends(self, searched: int) -> Iterator[int]:
+        """Where each whole frame in the buffer ends. None ends within the first `searched` bytes."""
+
+    def _decode(self, raw: bytes) -> Frame:
+        return frame_of(raw, raw.strip())
+
+    @staticmethod
+    @abstractmethod
+    def _encode(data: bytes, name: str | None) -> bytes: ...
+
+
+class WholeBody(Framing):
+    content_type = "application/json"
+
+    def _ends(self, searched: int) -> Iterator[int]:
+        return iter(())
+
+    @staticmethod
+    def _encode(data: bytes, name: str | None) -> bytes:
+        return data
+
+
+class JsonLines(Framing):
+    content_type = "application/x-jsonl"
+
+    def _ends(self, searched: int) -> Iterator[int]:
+        while searched := self._buffer.find(b"\n", searched) + 1:
+            yield searched
+
+    @staticmethod
+    def _encode(data: bytes, name: str | None) -> bytes:
+        return data + b"\n"
+
+
+class ServerSentEvents(Framing):
+    content_type = "text/event-stream"
+    CLOSING = b"data: [DONE]\n\n"
+    _BLANK_LINE = re.compile(rb"\n\r\n|\r\r\n|\n\n|\n\r|\r\r")
+
+    def _ends(self, searched: int) -> Iterator[int]:
+        return iter([match.end() for match in self._BLANK_LINE.finditer(self._buffer, max(searched - 1, 0))])
+
+    def _decode(self, raw: bytes) -> Frame:
+        lines, fails = [], False
+        for line in raw.removeprefix(b"\xef\xbb\xbf").splitlines():
+            field, _, value = line.partition(b":")
+            if field == b"data":
+                lines.append(value)
+            elif field == b"event":
+                fails = value.strip() == b"error"
+            elif field not in (b"", b"id", b"retry"):
+                return frame_of(raw, problem="the response is not a stream of server-sent events")
+        data = b"\n".join(lines).strip()
+        closes = data == b"[DONE]"
+        frame = frame_of(raw, None if closes else data)
+        frame.closes, frame.fails = closes, fails
+        return frame
+
+    @staticmethod
+    def _encode(data: bytes, name: str | None) -> bytes:
+        return (f"event: {name}\n".encode() if name else b"") + b"data: " + data + b"\n\n"
+
+
+def _aws_header(name: bytes, value: bytes) -> bytes:
+    return bytes([len(name)]) + name + struct.pack(">BH", 7, len(value)) + value
+
+
+class AwsEvents(Framing):
+    """Bedrock's binary frames: two lengths and a checksum, headers, a payload, and a checksum."""
+
+    content_type = "application/vnd.amazon.eventstream"
+    _IS_EVENT = _aws_header(b":message-type", b"event")
+    _HEADERS = _aws_header(b":event-type", b"chunk") + _aws_header(b":content-type", b"application/json")
+
+    def _ends(self, searched: int) -> Iterator[int]:
+        buffer, end = self._buffer, 0
+        while (size := int.from_bytes(buffer[end : end + 4])) >= 16 and end + size <= len(buffer):
+            end += size
+            yield end
+
+    def _decode(self, raw: bytes) -> Frame:
+        payload_start = 12 + int.from_bytes(raw[4:8])
+        if int.from_bytes(raw[:4]) == len(raw) and self._IS_EVENT not in raw[12:payload_start]:
+            frame = frame_of(raw)
+            frame.fails = True
+            return frame
+        try:
+            return frame_of(raw, b64decode(json.loads(raw[payload_start:-4])["bytes"]))
+        except (ValueError, LookupError, TypeError):
+            return frame_of(raw, problem=NOT_JSON)
+
+    @staticmethod
+    def _encode(data: bytes, name: str | None) -> bytes:
+        headers, payload = AwsEvents._HEADERS + AwsEvents._IS_EVENT, b'{"bytes":"%s"}' % b64encode(data)
+        lengths = struct.pack(">II", 16 + len(headers) + len(payload), len(headers))
+        message = lengths + crc32(lengths).to_bytes(4) + headers + payload
+        return message + crc32(message).to_bytes(4)

@@ -1,0 +1,1 @@
+"""What the openai and anthropic SDKs share. One generator, Stainless, made both."""
