@@ -11,6 +11,8 @@ from .result import Result
 Action = Literal["allow", "redact", "block", "fallback"]
 Stage = Literal["output", "input", "background", "input_background"]
 
+_FAILING = frozenset({"fail", "error"})
+
 
 @dataclass(slots=True)
 class Report:
@@ -49,12 +51,15 @@ class Report:
     @property
     def passed(self) -> bool:
         """No check failed or gave `error`."""
-        return not self.failures
+        for result in self.results:  # noqa: SIM110 (a generator would cost as much as the checks did)
+            if result.status in _FAILING:
+                return False
+        return True
 
     @property
     def failures(self) -> list[Result]:
         """The results that are `fail` or `error`."""
-        return [result for result in self.results if result.status in ("fail", "error")]
+        return [result for result in self.results if result.status in _FAILING]
 
     @property
     def blocked(self) -> bool:

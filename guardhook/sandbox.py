@@ -7,6 +7,7 @@ import os
 import re
 import subprocess
 import sys
+import threading
 from contextlib import suppress
 from functools import cache
 from typing import Any
@@ -15,6 +16,13 @@ from .matching.json_text import as_text, parse
 from .result import CheckError
 
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
+
+# Threads that race to start the pool make several, or fail inside `sysconfig`.
+_starting = threading.Lock()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(
+        before=_starting.acquire, after_in_parent=_starting.release, after_in_child=_starting.release
+    )
 
 
 def run_main(code: str, timeout: float, max_memory: int, /, text: str, **fields: Any) -> Any:
@@ -53,9 +61,14 @@ def _run_in_new_interpreter(job: tuple[Any, ...]) -> Any:
     return json.loads(subprocess.run(command, input=json.dumps(job), text=True, capture_output=True).stdout)
 
 
-@cache
 def _workers() -> tuple[int, Any]:
     """The process that started the pool, and the pool."""
+    with _starting:
+        return _start_workers()
+
+
+@cache
+def _start_workers() -> tuple[int, Any]:
     import pydantic_monty
 
     return os.getpid(), pydantic_monty.Monty().__enter__()

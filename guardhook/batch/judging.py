@@ -36,7 +36,7 @@ class Judge:
         self.executor = executor
         self.on_dask = hasattr(executor, "nthreads")
         #: Enough rows to pay for a trip to a worker, and few enough to share out slow checks.
-        self.chunk_size = 8 * threads if any(check.waits for check in policy.checks) else 500
+        self.chunk_size = 8 * threads if policy.waits else 500
 
     def judged(self, chunks: Iterable[Rows]) -> Generator[tuple[Rows, list[Report]], None, None]:
         """Each chunk with its reports, in order. Hooks hear them here, wherever they were made."""
@@ -62,6 +62,8 @@ class Judge:
         waiting: dict[int, Judgement] = {}
         known_names: tuple[Any, ...] | None = None
         known_column = None
+        # One object serves row after row: making a new one costs as much as a cheap check.
+        judgement, decide = object.__new__(Judgement), Judgement.__init__
         token = checking.set((*checking.get(), policy))
         try:
             for row in rows:
@@ -77,9 +79,9 @@ class Judge:
                     origin = read_row(row, column, policy.extract)
                     subject = origin.subject
                 fields = fields_of(row, needs) if needs else NO_FIELDS
-                judgement = Judgement(policy, observe, subject, fields, origin)
+                decide(judgement, policy, observe, subject, fields, origin)
                 if judgement.waiting:
-                    waiting[len(reports)] = judgement
+                    waiting[len(reports)], judgement = judgement, object.__new__(Judgement)
                     reports.append(None)
                 else:
                     reports.append(judgement.report(name))

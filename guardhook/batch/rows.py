@@ -57,7 +57,7 @@ def cells_of(row: Any) -> dict[str, Any]:
 
 
 def fields_of(row: Any, needs: Collection[str]) -> Fields:
-    """The cells that checks may read. A needed field is found in any letter case."""
+    """The cells that checks may read. A needed field is found under a heading like "Expected Response" too."""
     if not needs or not isinstance(row, Mapping):
         return NO_FIELDS
     fields = {name: cell for name, cell in row.items() if isinstance(name, str) and not is_absent(cell)}
@@ -117,4 +117,4 @@ def _batch_api_replies(row: Mapping[Any, Any]) -> Iterator[Any]:
 
 
 def _plain(name: object) -> str:
-    return str(name).strip().lower()
+    return str(name).strip().lower().replace(" ", "_").replace("-", "_")

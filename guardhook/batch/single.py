@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import partial
 from time import perf_counter
 from typing import Any
 
 from ..arguments import whole_number
-from ..evals.base import Evaluator
+from ..evals.base import NO_FIELDS, Evaluator
 from ..extras import require
+from ..reading.values import read_text
 from ..result import Result
 from .parallel import on_threads
 from .rows import cells_of, fields_of, is_absent, read_row, rows_of
@@ -39,15 +40,28 @@ class RowResults(list[RowResult]):
         return require("pandas", "pandas").DataFrame(records, columns=None if records else VERDICT_COLUMNS)
 
 
+class _Draft(Result):
+    """A `RowResult` before it is frozen. Its own constructor costs more than most checks do."""
+
+    __slots__ = ("row", "runtime")
+    __setattr__ = object.__setattr__
+    __delattr__ = object.__delattr__
+    __init__ = object.__init__
+
+
 def run_row(evaluator: Evaluator, row: Any) -> RowResult:
     started = perf_counter()
     # There is no `column` argument here to settle a tie, so `text` goes before `response`.
-    column = "text" if isinstance(row, Mapping) and isinstance(row.get("text"), str) else None
-    result = evaluator.explain(read_row(row, column).subject, fields_of(row, evaluator.needs))
-    runtime = (perf_counter() - started) * 1000
-    return RowResult(
-        result.name, result.status, result.reason, result.score, result.matches, result.value, row, runtime
-    )
+    text = row.get("text") if isinstance(row, dict) else row
+    subject = read_text(text) if isinstance(text, str) else read_row(row).subject
+    result = evaluator.explain(subject, fields_of(row, evaluator.needs) if evaluator.needs else NO_FIELDS)
+    draft: Any = _Draft()
+    draft.name, draft.status, draft.reason = result.name, result.status, result.reason
+    draft.score, draft.matches, draft.value = result.score, result.matches, result.value
+    draft.row, draft.runtime = row, (perf_counter() - started) * 1000
+    draft.__class__ = RowResult
+    frozen: RowResult = draft
+    return frozen
 
 
 def run_rows(evaluator: Evaluator, data: Iterable[Any], max_parallel_evals: int) -> RowResults:

@@ -72,6 +72,8 @@ def _article(example: Example, index_of: dict[str, int]) -> str:
     reasons = reasons or '<li><span class="badge pass">pass</span></li>'
     action = "" if example.action == "allow" else f"<span>would be {example.action}ed</span>"
     text = f'<div class="reply" dir="auto">{_highlighted(example)}</div>' if example.excerpt else ""
+    if example.excerpt.isspace():
+        text = "<p>The reply is only white space.</p>"
     heading = f"<h3><span>{_text(example.place)}</span>{action}</h3>"
     return f'<article data-verdicts="{verdicts}">{heading}<ul>{reasons}</ul>{text}</article>'
 

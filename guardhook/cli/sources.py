@@ -11,7 +11,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import IO, Any
 
-from ..batch.rows import NO_COLUMN, reply_in
+from ..batch.rows import AMBIGUOUS, NO_COLUMN, reply_in
 from ..extras import require
 from ..settings import MAX_JSON_DEPTH
 from .options import FORMATS
@@ -76,9 +76,10 @@ class Source:
         if not rows:
             raise CannotRun("there are no rows to check")
         mappings = [row for row in rows if isinstance(row, Mapping)]
-        if mappings and all(
-            reply_in(row, self.column) is NO_COLUMN and "actual_json" not in row for row in mappings
-        ):
+        replies = [row.get("actual_json", reply_in(row, self.column)) for row in mappings]
+        if replies and all(reply is AMBIGUOUS for reply in replies):
+            raise CannotRun("its rows have several columns that could hold the replies: choose with --column")
+        if replies and all(reply is NO_COLUMN for reply in replies):
             names = ", ".join(islice(dict.fromkeys(name[:40] for row in mappings for name in row), 30))
             raise no_column(self.column, "none of the first rows has", f" (they have: {names})")
 

@@ -22,8 +22,10 @@ def load_policy(path: str | os.PathLike[str], overrides: Mapping[str, Any]) -> P
     file = Path(path)
     try:
         root = Node(parse_file(file), file)
+        if root.is_empty:
+            raise Unreadable("is empty")
+        _require_version(root)  # First, since a later version may have keys that this one lacks.
         root.require_mapping("key", ["version", *LEVELS, "input", *option_schemas(), "$schema"])
-        _require_version(root)
         return policy_from((_policy(root),), overrides)
     except Unreadable as error:
         problem = str(error)
@@ -33,7 +35,7 @@ def load_policy(path: str | os.PathLike[str], overrides: Mapping[str, Any]) -> P
 
 
 def _require_version(root: Node) -> None:
-    if "version" not in root.value:
+    if not isinstance(root.value, dict) or "version" not in root.value:
         raise root.mistake(f"version is missing: add version, with the value {VERSION}")
     if argument(root["version"], "version", {"type": "integer"}) != VERSION:
         raise root["version"].mistake(f"this guardhook reads version {VERSION}: a later one needs an upgrade")

@@ -18,8 +18,8 @@ _FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "o
 _KINDS = {
     "string": "text",
     "boolean": "true or false",
-    "integer": "a whole number",
-    "number": "a number",
+    "integer": "a whole number (without quotes)",
+    "number": "a number (without quotes)",
     "array": "a list",
     "object": "a mapping",
 }
@@ -55,7 +55,7 @@ class Node:
             return
         # A stray comma can turn a keyword into a key, so only a near miss of a valid name is quoted.
         by_case = {each.lower(): each for each in known}
-        for cutoff, shown in ((0.8, f" {name!r}"), (0.5, "")):
+        for cutoff, shown in ((0.8, f" {name!r}"), (0.6, "")):
             for nearest in get_close_matches(name[:100].lower(), by_case, 1, cutoff):
                 raise self.mistake(f"unknown {what}{shown}: did you mean {by_case[nearest]}?", name)
         raise self.mistake(f"unknown {what}: use one of {', '.join(known)}", name)
