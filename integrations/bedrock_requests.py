@@ -19,6 +19,7 @@ from .formats.anthropic_messages import MESSAGES
 from .formats.bedrock_converse import CONVERSE
 from .formats.openai_chat import CHAT
 from .messages import messages_in
+from .stainless.bodies import tools_of
 
 _PROMPTS = ("prompt", "inputText", "message")
 _ATTACHMENTS = ("promptVariables", "documents", "tool_results")
@@ -149,12 +150,7 @@ class InvokeRequest(ConverseRequest):
     def tools(self) -> Tools:
         if get(self.data, "toolConfig") is not None:
             return super().tools()
-        tools = [get(tool, "function") or tool for tool in get(self.data, "tools") or ()]
-        schemas = {
-            get(tool, "name"): get(tool, "input_schema") or get(tool, "parameters") or True for tool in tools
-        }
-        choice = get(self.data, "tool_choice")
-        return schemas, get(get(choice, "function") or choice, "name")
+        return tools_of(self.data) if isinstance(self.data, dict) else (None, None)
 
     def fallback(self, text: str) -> Any:
         if not self.streams:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Mapping
 from enum import Enum
 from typing import Any, Literal
@@ -24,15 +25,25 @@ from .message_content import (
 
 Author = Literal["user", "tool", "model", "developer"]
 
-# By role, or by type for LangChain's messages and for the items that have no role.
-_AUTHORS: dict[str, Author] = {
-    **dict.fromkeys(("user", "human", "humanmessagechunk", "user_input"), "user"),
-    **dict.fromkeys(("tool", "function", "ipython", "toolmessagechunk"), "tool"),
-    **dict.fromkeys(("assistant", "model", "ai", "aimessagechunk", "chatbot", "model_output"), "model"),
-    **dict.fromkeys(("system", "developer", "systemmessagechunk", "system_input"), "developer"),
+_ROLES: dict[str, Author] = {
+    **dict.fromkeys(("user", "human"), "user"),
+    **dict.fromkeys(("tool", "function", "ipython"), "tool"),
+    **dict.fromkeys(("assistant", "model", "ai", "chatbot"), "model"),
+    **dict.fromkeys(("system", "developer"), "developer"),
 }
-_MODEL_ITEMS = ("_call", "reasoning", "thought", "compaction", "mcp_list_tools", "mcp_approval_request")
-_TOOL_ITEMS = ("_output", "_result")
+# LangChain's messages and the steps of Gemini's interactions have a type in place of a role.
+_TYPES: dict[str, Author] = {
+    **dict.fromkeys(("human", "humanmessagechunk", "user_input"), "user"),
+    **dict.fromkeys(("tool", "function", "toolmessagechunk"), "tool"),
+    **dict.fromkeys(("ai", "aimessagechunk", "model_output"), "model"),
+    **dict.fromkeys(("system", "systemmessagechunk", "system_input"), "developer"),
+}
+# By name, since they go unread: an application's own "phone_call" is none of them.
+_MODEL_ITEMS = re.compile(
+    r"reasoning|thought|compaction|mcp_list_tools|mcp_approval_request|(?:function|custom_tool|computer|mcp"
+    r"|mcp_server_tool|(?:web|file|tool|google)_search|code_(?:interpreter|execution)|image_generation"
+    r"|(?:local_)?shell|apply_patch|google_maps|url_context|retrieval|processing)_call"
+)
 _BODY_KEYS = ("content", "parts", "text", "message", "tool_calls", "function_call", "refusal", "audio")
 _ITEM_KEYS = ("id", "call_id", "arguments", "summary", "signature", "encrypted_content")
 
@@ -81,7 +92,7 @@ def _messages_in_body(fields: Mapping[str, Any], path: Path) -> list[Message] | 
 
 
 def _is_pair(item: Any) -> bool:
-    return isinstance(item, tuple) and len(item) == 2 and word(item[0]) in _AUTHORS
+    return isinstance(item, tuple) and len(item) == 2 and word(item[0]) in _ROLES
 
 
 def _is_block(item: Any) -> bool:
@@ -93,19 +104,17 @@ def _is_block(item: Any) -> bool:
 def _author(item: Any) -> Author | None:
     """Who wrote a message. An unknown role is a user's. `None` if the item is no message."""
     if _is_pair(item):
-        return _AUTHORS[word(item[0])]
+        return _ROLES[word(item[0])]
     fields = fields_of(item) or {}
     role, kind = word(fields.get("role")), word(fields.get("type"))
-    has_body = any(key in fields for key in _BODY_KEYS)
-    if role and has_body:
-        return _AUTHORS.get(role, "user")
-    if kind in _AUTHORS and has_body:
-        return _AUTHORS[kind]
-    if any(key in fields for key in _ITEM_KEYS):
-        if kind.endswith(_MODEL_ITEMS):
-            return "model"
-        if kind.endswith(_TOOL_ITEMS):
-            return "tool"
+    if role and any(key in fields for key in _BODY_KEYS):
+        return _ROLES.get(role, "user")
+    if kind in _TYPES and "content" in fields:
+        return _TYPES[kind]
+    if _MODEL_ITEMS.fullmatch(kind) and any(key in fields for key in _ITEM_KEYS):
+        return "model"
+    if kind.endswith("_call_output") or (kind.endswith(("_output", "_result")) and "call_id" in fields):
+        return "tool"
     parts = fields.get("parts")
     return "user" if isinstance(parts, list) and fields.keys() == {"parts"} else None
 

@@ -11,8 +11,8 @@ from guardhook.reading.payload import Changes, Path, at, get, with_changes
 from guardhook.reading.transcript import Transcript
 from guardhook.result import CheckError
 
-from ..message_content import contents_of_fields, fields_of, spellings, word
-from .shared import parsed_fallback, plain, read_asides, read_call, reparsed
+from ..message_content import contents_of_fields, spellings, word
+from .shared import fields, parsed_fallback, plain, read_asides, read_call, reparsed
 
 _REFUSALS = frozenset(
     {"safety", "recitation", "blocklist", "prohibited_content", "spii", "model_armor"}
@@ -21,9 +21,9 @@ _REFUSALS = frozenset(
 _TRUNCATIONS = frozenset({"max_tokens", "continuation"})
 _RESPONSE_KEYS = spellings(
     "candidates parsed sdk_http_response usage_metadata model_version model_status create_time "
-    "automatic_function_calling_history"
+    "automatic_function_calling_history response_id"
 )
-_WORDLESS_KEYS = _RESPONSE_KEYS | spellings("response_id prompt_feedback")
+_WORDLESS_KEYS = _RESPONSE_KEYS | spellings("prompt_feedback")
 _CANDIDATE_KEYS = spellings("content finish_reason logprobs_result safety_ratings")
 _SERVER_CALLS = spellings("executable_code tool_call")
 _CALLS = spellings("function_call")
@@ -38,9 +38,7 @@ def _either(payload: Any, snake: str, camel: str) -> Any:
 
 
 def _is_candidate(candidate: Any) -> bool:
-    return isinstance(get(get(candidate, "content"), "parts"), list) or "finishReason" in (
-        fields_of(candidate) or ()
-    )
+    return isinstance(get(get(candidate, "content"), "parts"), list) or "finishReason" in fields(candidate)
 
 
 class GenerateContent(Format):
@@ -86,8 +84,8 @@ class GenerateContent(Format):
     def scrub(self, payload: Any, path: Path, text: str) -> Changes:
         changes: Changes = {}
         if path[0] == "candidates":
-            fields = fields_of(at(payload, path[:2])) or {}
-            changes = {(*path[:2], key): None for key in spellings("logprobs_result") if key in fields}
+            candidate = fields(at(payload, path[:2]))
+            changes = {(*path[:2], key): None for key in spellings("logprobs_result") if candidate.get(key)}
         parsed = get(payload, "parsed")
         in_first_text = path[1:4] == (0, "content", "parts") and path[5:] == ("text",)
         if parsed is not None and in_first_text and not get(at(payload, path[:5]), "thought"):
@@ -118,7 +116,8 @@ class GenerateContent(Format):
         return [self.saying(text, kind, last, _either(last, "model_version", "modelVersion"))]
 
     def _read(self, response: Any, out: Transcript, streamed: bool) -> None:
-        if get(response, "error"):
+        response = fields(response)
+        if response.get("error"):
             out.abort()
         out.identify(
             _either(response, "response_id", "responseId"), _either(response, "model_version", "modelVersion")
@@ -131,22 +130,23 @@ class GenerateContent(Format):
             for index, part in enumerate(get(get(candidate, "content"), "parts") or ()):
                 self._read_part(part, (*path, "content", "parts", index), out, choice, streamed)
             read_asides(out, candidate, path, choice, known=_CANDIDATE_KEYS, sealed=False)
-            if reason := word(_either(candidate, "finish_reason", "finishReason")):
+            if reason := _either(candidate, "finish_reason", "finishReason"):
+                reason = word(reason)
                 out.finish(
                     reason.upper(), choice, truncated=reason in _TRUNCATIONS, refused=reason in _REFUSALS
                 )
         feedback = _either(response, "prompt_feedback", "promptFeedback")
-        if reason := word(_either(feedback, "block_reason", "blockReason")):
+        if feedback and (reason := word(_either(feedback, "block_reason", "blockReason"))):
             out.finish(reason.upper(), refused=True)
 
     def _read_part(self, part: Any, path: Path, out: Transcript, choice: int, streamed: bool) -> None:
-        fields = fields_of(part) or {}
-        if fields.get("thought"):
-            signed = bool(_either(fields, "thought_signature", "thoughtSignature"))
-            out.reasoning(fields.get("text"), (*path, "text"), choice, sealed=signed)
+        record = {key: value for key, value in fields(part).items() if value is not None}
+        if record.get("thought"):
+            signed = bool(_either(record, "thought_signature", "thoughtSignature"))
+            out.reasoning(record.get("text"), (*path, "text"), choice, sealed=signed)
         else:
-            out.answer(fields.get("text"), (*path, "text"), choice, 0 if streamed else path[-1])
-        for key, value in fields.items():
+            out.answer(record.get("text"), (*path, "text"), choice, 0 if streamed else path[-1])
+        for key, value in record.items():
             if key in _CALLS:
                 if _either(value, "partial_args", "partialArgs") or _either(
                     value, "will_continue", "willContinue"
@@ -161,7 +161,7 @@ class GenerateContent(Format):
                 )
                 read_call(out, name or "code_execution", plain(value), get(value, "id"), choice, hosted=True)
             elif key in _BLOBS:
-                for _, document in contents_of_fields(fields_of(value) or {}, ()):
+                for _, document in contents_of_fields(fields(value), ()):
                     read_asides(out, get(document, "text"), (), choice)
             elif key not in ("text", "thought"):
                 read_asides(

@@ -9,12 +9,23 @@ from guardhook.reading.format import Format
 from guardhook.reading.payload import Changes, Path, get
 from guardhook.reading.transcript import Transcript
 
-from .shared import read_asides, read_call
+from .shared import fields, read_asides, read_call
 
 _RESPONSE_KEYS = frozenset(
-    {"model", "created_at", "done_reason", "message", "response", "thinking", "context", "logprobs", "image"}
+    {
+        "model",
+        "created_at",
+        "done",
+        "done_reason",
+        "message",
+        "response",
+        "thinking",
+        "context",
+        "logprobs",
+        "image",
+    }
 )
-_MESSAGE_KEYS = frozenset({"content", "thinking", "images", "tool_calls"})
+_MESSAGE_KEYS = frozenset({"role", "content", "thinking", "images", "tool_calls"})
 
 
 class Ollama(Format):
@@ -35,19 +46,20 @@ class Ollama(Format):
         return kind.__name__ in ("ChatResponse", "GenerateResponse") and kind.__module__.startswith("ollama.")
 
     def read(self, response: Any, out: Transcript) -> None:
-        out.identify(None, get(response, "model"))
-        out.reasoning(get(response, "thinking"), ("thinking",))
-        out.answer(get(response, "response"), ("response",))
-        if (message := get(response, "message")) is not None:
-            out.reasoning(get(message, "thinking"), ("message", "thinking"))
-            out.answer(get(message, "content"), ("message", "content"))
-            for call in get(message, "tool_calls") or ():
+        response = fields(response)
+        out.identify(None, response.get("model"))
+        out.reasoning(response.get("thinking"), ("thinking",))
+        out.answer(response.get("response"), ("response",))
+        if message := fields(response.get("message")):
+            out.reasoning(message.get("thinking"), ("message", "thinking"))
+            out.answer(message.get("content"), ("message", "content"))
+            for call in message.get("tool_calls") or ():
                 function = get(call, "function")
                 read_call(out, get(function, "name"), get(function, "arguments"), get(call, "id"))
             read_asides(out, message, ("message",), known=_MESSAGE_KEYS, sealed=False, group=("message",))
         read_asides(out, response, (), known=_RESPONSE_KEYS, sealed=False, group=())
-        if get(response, "done"):
-            reason = get(response, "done_reason") or "stop"
+        if response.get("done"):
+            reason = response.get("done_reason") or "stop"
             out.finish(reason, truncated=reason == "length")
 
     def read_chunk(self, chunk: Any, out: Transcript) -> None:

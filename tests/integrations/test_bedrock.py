@@ -19,25 +19,12 @@ from guardhook.streaming.reader import ChunkReader
 from support.bedrock_wire import VENDORS, as_blocks, bedrock_reply, chunk_frame, converse, event_stream, frame
 from support.client_contract import ClientContract, leaks
 from support.scripts import BAN, BANNED, BANNED_ELSEWHERE, CLEAN, REDACTED, WORD, Script, outcome_of
-from support.server import Server
 
 SESSION = boto3.Session(aws_access_key_id="dummy", aws_secret_access_key="dummy", region_name="us-east-1")
 ROUTES = [("converse", "any"), ("converse_stream", "any")] + [
     (method, model) for model in VENDORS for method in ("invoke_model", "invoke_model_with_response_stream")
 ]
 TEXT_KEYS = ("text", "content", "generation", "outputText")
-
-
-@pytest.fixture(scope="module")
-def listener():
-    with Server() as server:
-        yield server
-
-
-@pytest.fixture
-def server(listener):
-    listener.requests.clear()
-    return listener
 
 
 def connect(server, **policy):
@@ -142,6 +129,15 @@ def test_tool_schemas_and_the_forced_tool_come_from_the_request(server, method, 
     client = wrap(connect(server), ValidToolCalls(), IsJson())
     list(bodies(ask(client, method, toolConfig=tools)))
     assert [result.status for result in last_report().results] == [status, "pass"]
+
+
+def test_tool_schemas_come_from_a_vendors_body(server):
+    whole, _ = VENDORS["anthropic.claude-haiku"][1](CLEAN)
+    whole["content"] = [{"type": "tool_use", "id": "c1", "name": "plant", "input": {"kind": 7}}]
+    server.respond = lambda _: (200, {}, whole)
+    tools = [{"name": "plant", "input_schema": {"properties": {"kind": {"type": "string"}}}}]
+    ask(wrap(connect(server), ValidToolCalls()), "invoke_model", "anthropic.claude-haiku", tools=tools)
+    assert last_report().results[0].status == "fail"
 
 
 BLOCKS = {

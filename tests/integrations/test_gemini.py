@@ -15,7 +15,8 @@ from guardhook.evals import AllowedTools, IsJson, LengthGreaterThan, NoRefusal, 
 from support.client_contract import ClientContract, leaks
 from support.gemini_wire import content_chunk, content_reply, gemini_reply, interaction_reply
 from support.scripts import BAN, BANNED, BANNED_ELSEWHERE, CLEAN, REDACTED, WORD, Script, outcome_of, sse
-from support.server import Server
+
+pytestmark = pytest.mark.filterwarnings("ignore:Inheritance class Aiohttp")  # The SDK's own.
 
 TLS = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)  # Never used, and far quicker to make than the default.
 
@@ -31,18 +32,6 @@ ROUTES = {
     "stored interaction": lambda api, text: api.interactions.get("i1"),
     "stored interaction stream": lambda api, text: api.interactions.get("i1", stream=True),
 }
-
-
-@pytest.fixture(scope="module")
-def listener():
-    with Server() as server:
-        yield server
-
-
-@pytest.fixture
-def server(listener):
-    listener.requests.clear()
-    return listener
 
 
 def connect(server, vertex=False, **policy):

@@ -131,6 +131,18 @@ def test_other_values_are_no_conversation(value):
     assert messages_in(value, ()) is None
 
 
+@pytest.mark.parametrize(
+    "record",
+    [
+        {"type": "phone_call", "id": WORD},
+        {"type": "lab_result", "id": WORD},
+        {"type": "system", "message": WORD},
+    ],
+)
+def test_an_applications_records_are_read_whole(record):
+    assert WORD not in repr(sent([record], redact=[BAN]))
+
+
 def test_a_chat_body_has_its_other_fields_read_as_recent():
     history = [Turn(role="user", content="long ago, at length"), Turn(role="assistant", content="yes")]
     body = Body(messages=[*history, Turn(role="user", content=WORD)], topic=WORD)
