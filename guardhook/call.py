@@ -202,7 +202,7 @@ class Call:
             self.span.end(error)
 
     def _read(self, value: Any) -> tuple[Subject, Origin | None]:
-        if type(value) is str and self.policy.extract is None:
+        if type(value) is str and self.policy.extract is None and self.format is None:
             return read_text(value), None
         origin = self.read(value)
         return origin.subject, origin

@@ -22,6 +22,7 @@ __all__ = [
     "guard_client",
     "guard_returned",
     "messages_in",
+    "origin_of",
     "watch_uvicorn",
 ]
 

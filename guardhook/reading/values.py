@@ -45,7 +45,7 @@ def read(
     try:
         if extract is not None and format is None:
             return Origin(sealed(read(extract(value)).subject))
-        if isinstance(value, str):
+        if isinstance(value, str) and format is None:
             return Origin(read_text(value))
         if isinstance(value, Reply):
             return Origin(sealed(value))
