@@ -20,7 +20,7 @@ CONTENDERS = [
 
 def added_cost(costs: Costs, contender: str, work: str) -> float:
     """What a guarded client costs beyond a bare one in the same process."""
-    return costs[contender, work, "none"] - costs[contender, "bare_client", "none"]
+    return costs[contender, work, "none"] - costs[contender, "client_bare", "none"]
 
 
 def _within_ratio(work: str, cost: float, floor_name: str, floor: float, limit: float | None) -> list[str]:
@@ -56,7 +56,7 @@ def section(costs: Costs) -> str:
             "`@evaluate`, tracer and metrics", ours("decorator", "metrics"), "a bare span", span, None
         ),
         _within_ratio("`run_batch`, per row", ours("batch"), "by hand", hand("batch"), 3),
-        _within_ratio("`wrap`, added cost", wrapping, "the SDK's call", ours("bare_client"), 0.1),
+        _within_ratio("`wrap`, added cost", wrapping, "the SDK's call", ours("client_bare"), 0.1),
         *streams,
         _within_budget("`NoPII`, `NoSecrets` and `AllowedLinks`, 1 KB", ours("sensitive_1kb"), 50e-6),
         _within_ratio("The same on 1 MB of digits", ours("digits_1mb"), "100 KB", ours("digits_100kb"), 12),

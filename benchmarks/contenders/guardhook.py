@@ -71,7 +71,7 @@ def async_stream(texts: list[str], length: int = work.CHUNK_LENGTH) -> Job:
 
 
 decorator = partial(guarded, THREE_CHECKS)
-bare_client = partial(_client, [])
+client_bare = partial(_client, [])
 client_three_checks = partial(_client, THREE_CHECKS)
 client_three_bans = partial(
     _client, [evals.ContainsNone([word], whole_word=True) for word in work.KEYWORDS_3]

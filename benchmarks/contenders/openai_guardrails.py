@@ -14,7 +14,7 @@ from ..harness.workloads import Job
 logging.disable(logging.WARNING)  # It warns of every block.
 
 
-def bare_client(texts: list[str]) -> Job:
+def client_bare(texts: list[str]) -> Job:
     return chat(OpenAI(), texts, GuardrailTripwireTriggered)
 
 

@@ -15,7 +15,7 @@ PAGE = ROOT / "docs" / "performance.md"
 
 def figure(value: float) -> str:
     """Three significant digits, and no exponent."""
-    return f"{float(f'{value:.3g}'):,g}" if value < 999_000 else f"{value:,.0f}"
+    return f"{float(f'{value:.3g}'):,.12g}"
 
 
 def duration(seconds: float) -> str:

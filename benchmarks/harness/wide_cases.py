@@ -138,11 +138,7 @@ by_reply(
     _calling("order"),
     _calling("order", lambda text: text.replace('"status": "open"', '"status": "lost"')),
 )
-by_reply(
-    evals.NotTruncated(),
-    partial(Choice, finish_reason="stop"),
-    partial(Choice, finish_reason="length", truncated=True),
-)
+by_reply(evals.NotTruncated(), _finished, partial(Choice, finish_reason="length", truncated=True))
 by_reply(evals.NoRefusal(), _finished, partial(_finished, refused=True))
 
 

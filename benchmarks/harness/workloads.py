@@ -53,7 +53,7 @@ WORKLOADS: dict[str, Callable[[], Texts]] = {
     "decorator": _three_checks,
     "span": lambda: (_three_checks()[0], []),
     "batch": partial(_three_checks, 1_000),
-    "bare_client": lambda: (_three_checks()[0], []),
+    "client_bare": lambda: (_three_checks()[0], []),
     "client_three_checks": _three_checks,
     "client_three_bans": partial(_without, KEYWORDS_3),
     "keywords_10": partial(_without, [KEYWORDS_10[0], KEYWORDS_10[-1].upper()]),
