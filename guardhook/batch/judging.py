@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import pickle
 from collections.abc import Callable, Generator, Iterable
+from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -20,6 +21,8 @@ from .parallel import in_order, on_threads
 from .rows import columns_named, fields_of, read_row
 
 Rows = list[Any]
+
+_NO_SUCH_COLUMN = object()
 
 
 class Judge:
@@ -104,7 +107,7 @@ class Judge:
         return self.executor.submit(_Task(self, rows))
 
     @cached_property
-    def _packed(self) -> bytes:
+    def packed(self) -> bytes:
         """What a worker needs. Hooks stay behind, so they need not pickle."""
         policy = self.policy
         dumps: Callable[[object], bytes] = pickle.dumps
@@ -122,32 +125,38 @@ class Judge:
         )
         return dumps((checks, self.column, self.threads))
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _arrive, (self._packed, settings.max_text_length)
-
 
 class _Task:
-    """Opaque to dask, which would search plain arguments for tasks and keys."""
+    """A chunk and its judge. It is opaque to dask, which would search plain arguments for tasks and keys."""
+
+    __name__ = "guardhook"
 
     def __init__(self, judge: Judge, rows: Rows) -> None:
         self.judge, self.rows = judge, rows
-        self.__name__ = "guardhook"
 
     def __call__(self) -> list[Report]:
         return self.judge(self.rows)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _SentTask, (self.judge.packed, settings.max_text_length, self.rows)
+
+
+@dataclass(repr=False, eq=False)
+class _SentTask:
+    """A task that has left its process. The judge stays packed, since dask's scheduler pickles it again."""
+
+    judge: bytes
+    max_text_length: int
+    rows: Rows
+
+    def __call__(self) -> list[Report]:
+        settings.max_text_length = self.max_text_length
+        return _unpacked(self.judge)(self.rows)
 
 
 def _sole_column(names: tuple[Any, ...], column: str | None) -> Any:
     found = columns_named(names, column)
     return found[0] if len(found) == 1 else _NO_SUCH_COLUMN
-
-
-_NO_SUCH_COLUMN = object()
-
-
-def _arrive(packed: bytes, max_text_length: int) -> Judge:
-    settings.max_text_length = max_text_length
-    return _unpacked(packed)
 
 
 @lru_cache(maxsize=4)

@@ -57,7 +57,7 @@ def cells_of(row: Any) -> dict[str, Any]:
 
 
 def fields_of(row: Any, needs: Collection[str]) -> Fields:
-    """The cells that checks may read. A needed field is found under a heading like "Expected Response" too."""
+    """The cells that checks may read. A needed one may have a heading like "Expected Response"."""
     if not needs or not isinstance(row, Mapping):
         return NO_FIELDS
     fields = {name: cell for name, cell in row.items() if isinstance(name, str) and not is_absent(cell)}

@@ -159,7 +159,7 @@ class _JsonValues:
                 raise self._invalid("Too deep a value or too long a number", self.position) from None
             else:
                 record = _parsed(self.line, row, self.buffer[self.position : end])
-                if end < len(self.buffer) or not self._read_more():
+                if end + len("e-") < len(self.buffer) or not self._read_more():  # A number may go on.
                     self._advance(end)
                     return record
 

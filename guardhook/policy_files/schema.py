@@ -107,6 +107,7 @@ def _schema_of(hint: Any) -> Schema:
             schema["type"].append(_JSON_TYPES[kind])
         elif isinstance(kind, type) and issubclass(kind, Mapping):
             schema["type"].append("object")
+            schema["additionalProperties"] = _schema_of((Any, *get_args(member))[-1])
         elif isinstance(kind, type) and issubclass(kind, Iterable):
             schema["type"].append("array")
             schema["items"] = _schema_of(next(iter(get_args(member)), Any))

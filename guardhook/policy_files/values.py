@@ -88,7 +88,7 @@ def argument(node: Node, name: str, schema: Schema) -> Any:
         return value
     # The library's own message quotes the value.
     expected = error.schema.get("enum") or [_KINDS[kind] for kind in _kinds(error.schema) if kind != "null"]
-    subject = "".join(f"item {index} " for index in error.path)
+    subject = "".join(f"item {step} " if isinstance(step, int) else "each value " for step in error.path)
     raise node.mistake(f"{subject}must be {' or '.join(expected)}")
 
 
@@ -100,8 +100,8 @@ def _kinds(schema: Schema) -> list[str]:
 def _typed(node: Node, schema: Schema, *, variables: bool) -> Any:
     value = node.value
     if isinstance(value, dict):
-        known = _rule_arguments(value)
-        return {key: _typed(node[key], known.get(key, {}), variables=variables) for key in value}
+        known, others = _rule_arguments(value), schema.get("additionalProperties", {})
+        return {key: _typed(node[key], known.get(key, others), variables=variables) for key in value}
     if isinstance(value, list):
         return [_typed(item, schema.get("items", {}), variables=variables) for item in node.items()]
     if not isinstance(value, str):

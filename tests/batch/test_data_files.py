@@ -1,0 +1,119 @@
+import csv
+import io
+import json
+import random
+
+import pandas
+import pytest
+
+from guardhook.cli import sources, tables
+
+TEXTS = ["NA", "null", "007", "", 'She said "hi";\n\nthen, left\tfor good', "café ", "x" * 200_000]
+ROWS = [{"id": str(number), "response": text} for number, text in enumerate(TEXTS)]
+LINES = "".join(json.dumps(row) + "\n" for row in ROWS)
+
+
+def table(header=("id", "response"), **dialect):
+    file = io.StringIO()
+    csv.writer(file, lineterminator="\n", **dialect).writerows([header, *(row.values() for row in ROWS)])
+    return file.getvalue()
+
+
+def windows(text):
+    return "\ufeff" + text.replace("\n", "\r\n")
+
+
+SAVED = {
+    "clean.csv": table(),
+    "windows.CSV": windows(table()),
+    "semicolons.csv": "sep=;\n" + table(delimiter=";"),
+    "titled.csv": "Support replies, March\n,\n\n" + table(),
+    "empty-rows.csv": table().replace("\n1,", "\n\n,\n  \n1,") + ",\n\n",
+    "repeated-header.csv": table().replace("\n1,", "\nid,response\n1,"),
+    "quoted.csv": table(("ID", " Text "), quoting=csv.QUOTE_ALL),
+    "one-column.csv": pandas.DataFrame({"response": TEXTS}).to_csv(index=False),
+    "tabs.tsv": table(delimiter="\t"),
+    "clean.jsonl": LINES,
+    "windows.ndjson": windows(LINES.replace("\n", "\n\n")),
+    "strings.jsonl": "\n".join(map(json.dumps, TEXTS)),
+    "array.json": windows(json.dumps(ROWS, indent=2)),
+    "lines.json": LINES,
+    "frame.parquet": pandas.DataFrame(ROWS).to_parquet(),
+}
+
+
+@pytest.mark.parametrize("name", SAVED)
+def test_files_as_people_save_them(name, check):
+    assert [row["text"] for row in check(name, SAVED[name]).rows] == TEXTS
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "expected"),
+    [
+        ("a.jsonl", '{"text": "a"}\n\n{"text": \n{"text": null}\n"b"', {1: "a", 3: None, 4: None, 5: "b"}),
+        ("a.jsonl", f'"a"\n{"[" * 5000}\n{"[" * 500}{"]" * 500}\n"b"', {1: "a", 2: None, 3: None, 4: "b"}),
+        ("a.csv", 'id,text\n1,"a\nb"\n2,c,d\n3\n4,e', {2: "a\nb", 4: None, 5: None, 6: "e"}),
+        ("a.csv", 'id,text\n1,"open\n2,b\n3,"c"\n4,"open\n5,d\n', {2: None, 3: "b", 4: "c", 5: None, 6: "d"}),
+        ("a.json", '[\n"a",\n\n{"text": 1},\n"b"]', {2: "a", 4: None, 5: "b"}),
+    ],
+    ids=["jsonl", "deep", "cells", "quotes", "json"],
+)
+def test_a_broken_row_is_an_error_on_its_line_and_the_rest_go_on(name, content, expected, check):
+    run = check(name, content)
+    assert {row["line"]: row["text"] for row in run.rows} == expected
+    for row in run.rows:
+        is_broken = row["text"] is None
+        assert {result["status"] for result in row["results"]} == {"error" if is_broken else "pass"}
+        assert (f"(line {row['line']})" in run.out) == is_broken
+    assert run.status == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.csv", "text\ncafé".encode("cp1252"), "not UTF-8"),
+        ("a.csv", "text\na".encode("utf-16"), "not UTF-8"),
+        ("a.csv", "id,answer\n1,a", "--column"),
+        ("a.csv", "text,response\na,b", "several columns"),
+        ("a.csv", "text\n", "no rows"),
+        ("a.jsonl", '{"id": 1, "answer": "a"}', "they have: id, answer"),
+        ("a.jsonl", '{"text": "a", "response": "b"}', "several columns"),
+        ("a.jsonl", '[\n"a"\n]', "--format json"),
+        ("a.json", '["a",\n"b" "c"]', "line 2 is not valid JSON"),
+        ("a.json", '["a", "b"', "not valid JSON"),
+        ("a.parquet", "text", "Parquet"),
+        ("a.xlsx", "PK", "--format"),
+        ("missing.csv", None, "missing.csv: No such file"),
+    ],
+)
+def test_what_cannot_be_read_is_named(name, content, message, check):
+    run = check(name, content)
+    assert (run.status, run.out, run.rows) == (2, "", None)
+    assert message in run.err
+    assert name in run.err
+
+
+def test_column_and_fields(check, folder):
+    (folder / "policy.yaml").write_text("version: 1\nobserve: [Equals]")
+    run = check(
+        "a.txt", "Answer,Expected Response\n007,007\n7,007\na,", "--column", "answer", "--format", "csv"
+    )
+    assert [row["results"][0]["status"] for row in run.rows] == ["pass", "fail", "error"]
+
+
+def test_json_is_read_alike_wherever_a_block_ends(monkeypatch):
+    chance = random.Random(1)
+    values = [1234.5e-7, None, True, 'é😀"\\', {"a": [1, {"b": "]"}]}, [], "x" * 40]
+    for _ in range(200):
+        monkeypatch.setattr(sources, "_BLOCK", chance.randint(1, 30))
+        rows = chance.choices(values, k=chance.randint(0, 8))
+        text = io.StringIO(json.dumps(rows, indent=chance.choice([None, 1])))
+        assert [record.row for record in sources._JsonValues(text).records()] == rows
+
+
+def test_no_line_is_parsed_more_than_twice(monkeypatch):
+    taken, take = [], tables._Lines.__next__
+    monkeypatch.setattr(tables._Lines, "__next__", lambda self: taken.append(1) or take(self))
+    records = list(tables.read_table(iter(["id,text\n", *['a","\n'] * 500]), None, ","))
+    assert all(record.row.problem for record in records)
+    assert len(taken) < 1010

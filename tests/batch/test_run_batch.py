@@ -1,0 +1,183 @@
+import json
+import pickle
+import threading
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from multiprocessing import get_context
+
+import pandas
+import polars
+import pyarrow
+import pytest
+
+from guardhook import Policy, Result, configure, evaluate
+from guardhook.batch.parallel import in_order
+from guardhook.batch.summary import percent
+from guardhook.evals import ApiCall, Contains, ContainsNone, CustomCodeEval, Equals, LengthLessThan, NoPII
+from guardhook.loaders import ResponseLoader
+from support.server import Server
+
+POLICY = Policy(
+    Contains("refund"), guard=ContainsNone("swordfish"), redact=NoPII(), background=LengthLessThan(30)
+)
+CHAT = {
+    "object": "chat.completion",
+    "choices": [{"index": 0, "message": {"role": "assistant", "content": "refund"}, "finish_reason": "stop"}],
+}
+MESSAGE = {"type": "message", "role": "assistant", "content": [{"type": "text", "text": "refund"}]}
+
+
+def statuses(reports):
+    return [report[0].status for report in reports]
+
+
+def test_run_gives_a_result_with_matches_and_a_table():
+    result = Contains("refund").run(text="A refund.", query="Why?")
+    assert isinstance(result, Result)
+    assert (bool(result), result.matches) == (True, ((2, 8),))
+    assert pickle.loads(pickle.dumps(result)) == result
+    assert "A refund" not in repr(result)
+    assert result.to_df()[["text", "query", "passed"]].to_numpy().tolist() == [["A refund.", "Why?", True]]
+    with pytest.raises(AttributeError):
+        result.status = "fail"
+
+
+@pytest.mark.parametrize(
+    ("row", "status"),
+    [
+        ("refund", "pass"),
+        ({"text": "refund"}, "pass"),
+        ({" Response": "refund"}, "pass"),
+        ({"text": float("nan"), "response": "refund"}, "pass"),
+        ({"response": ""}, "fail"),
+        ({"response": {"action": "refund"}}, "pass"),
+        ({"response": CHAT}, "pass"),
+        (CHAT, "pass"),
+        ({"custom_id": "a", "response": {"status_code": 200, "body": CHAT}, "error": None}, "pass"),
+        ({"custom_id": "a", "response": {"status_code": 400, "body": {"error": "refund"}}}, "error"),
+        ({"custom_id": "a", "response": None, "error": {"message": "refund"}}, "error"),
+        ({"custom_id": "a", "result": {"type": "succeeded", "message": MESSAGE}}, "pass"),
+        ({"custom_id": "a", "result": {"type": "expired"}}, "error"),
+        ({"answer": "refund"}, "error"),
+        ({"response": None}, "error"),
+        ({"response": pandas.NA}, "error"),
+        ({"response": 7}, "error"),
+        ("data: refund\n\n", "error"),
+        (None, "error"),
+    ],
+)
+def test_the_reply_is_found_in_a_row(row, status):
+    rows = [{"response": "no"}, row, {"response": "refund"}]
+    assert [result.status for result in Contains("refund").run_batch(rows)] == ["fail", status, "pass"]
+    assert statuses(Policy(Contains("refund")).run_batch(rows)) == ["fail", status, "pass"]
+
+
+def test_a_policy_does_not_guess_between_two_columns():
+    policy, rows = Policy(Contains("refund")), [{"text": "a", "response": "refund", "log": {"out": "refund"}}]
+    by_column = [
+        policy.run_batch(rows, column=c)[0][0].status for c in (None, "text", "Response", "log.out", "x")
+    ]
+    assert by_column == ["error", "fail", "pass", "pass", "error"]
+
+
+@pytest.mark.parametrize("frame", [pandas.DataFrame, polars.DataFrame, pyarrow.table])
+def test_frames(frame):
+    data = frame({"response": ["a", "a", "a", None], "Expected Text": ["a", "b", None, "a"]})
+    assert statuses(Policy(Equals()).run_batch(data)) == ["pass", "fail", "error", "error"]
+    assert list(Equals().run_batch(data).to_df()["failed"]) == [False, True, True, True]
+
+
+@pytest.mark.parametrize("data", ["one text", {"text": "a"}, 5])
+def test_data_must_be_rows(data):
+    with pytest.raises(TypeError, match="list of rows"):
+        POLICY.run_batch(data)
+
+
+def test_reports_summary_and_table():
+    rows = [
+        {"response": text, "passed": "mine"} for text in ("refund", "swordfish", "refund pat@example.com")
+    ]
+    reports = POLICY.run_batch(iter(rows))
+    assert [report.text for report in reports] == ["refund", None, "refund [EMAIL]"]
+    assert (reports.summary.passed, reports.summary.pass_rate("Contains")) == (1, 2 / 3)
+    assert "1 of 3 rows passed (33.3%); 1 would be blocked; 1 would be redacted" in repr(reports)
+    assert reports[1:].summary.rows == 2
+    table = reports.to_df()
+    assert list(table["action"]) == ["allow", "block", "redact"]
+    assert list(table["LengthLessThan.status"]) == ["pass"] * 3
+    assert (list(table["passed"]), set(table["row.passed"])) == ([True, False, False], {"mine"})
+    assert "passed" in POLICY.run_batch([]).to_df()
+    assert [percent(share) for share in (0, 1e-9, 1 - 1e-9, 1)] == ["0.0%", "0.1%", "99.9%", "100.0%"]
+
+
+def test_a_notebook_gets_reasons_as_text():
+    page = Policy(lambda text: (False, text)).run_batch(["<img src=x>\ud800"])._repr_html_()
+    assert b"&lt;img src=x&gt;" in page.encode()
+
+
+def test_online_options_do_not_apply(spans):
+    policy = Policy(Contains("a"), guard=Contains("b"), sample_rate=0, retries=2, fallback="b", input=POLICY)
+    (report,) = policy.run_batch(["a"])
+    assert ([result.status for result in report.results], report.action) == (["fail", "pass"], "block")
+    assert not spans.get_finished_spans()
+
+
+def test_extract_reads_what_is_not_yet_text():
+    policy = Policy(Equals("a"), extract=lambda value: value["answer"])
+    assert statuses(policy.run_batch([{"answer": "a"}, {"response": {"answer": "a"}}, "a"])) == ["pass"] * 3
+
+
+def test_a_model_call_inside_a_check_or_hook_is_not_checked_again():
+    heard = []
+    policy = Policy(lambda text: model() == "a", hooks=[lambda report: heard.append((report.text, model()))])
+    model = evaluate(policy)(lambda: "a")
+    assert statuses(policy.run_batch(["x", "y"])) == ["pass", "pass"]
+    assert heard == [("x", "a"), ("y", "a")]
+
+
+@pytest.mark.parametrize("whole_policy", [False, True])
+def test_network_checks_of_different_rows_overlap(whole_policy):
+    together = threading.Barrier(4, timeout=5)
+
+    def respond(request):
+        together.wait()
+        return 200, {}, {"result": request.json["response"] == "yes"}
+
+    with Server(respond) as server:
+        runner = Policy(ApiCall(server.url)) if whole_policy else ApiCall(server.url)
+        results = runner.run_batch(["yes", "no"] * 4, max_parallel_evals=4)
+    assert [result.passed for result in results] == [True, False] * 4
+
+
+def test_sandboxed_checks_run_side_by_side():
+    policy = Policy(CustomCodeEval("def main(text, **fields): return text == fields['want']"))
+    assert statuses(policy.run_batch([{"text": t, "want": "a"} for t in "ab" * 4])) == ["pass", "fail"] * 4
+
+
+@pytest.mark.parametrize("pool", [ThreadPoolExecutor, lambda n: ProcessPoolExecutor(n, get_context("spawn"))])
+def test_executors_keep_order_and_limits_and_leave_hooks_here(pool):
+    configure(max_text_length=50)
+    heard = []
+    policy = Policy(Contains("7"), hooks=[lambda report: heard.append(report)])
+    rows = [*map(str, range(1200)), "7" * 51]
+    with pool(2) as executor:
+        reports = list(policy.run_batch(rows, executor=executor))
+    assert reports == heard[:] == list(policy.run_batch(rows))
+    assert reports[-1][0].status == "error"
+
+
+def test_work_in_flight_is_bounded():
+    taken = []
+    with ThreadPoolExecutor(2) as pool:
+        for item, result in in_order(lambda n: taken.append(n) or pool.submit(str, n), range(20), 3):
+            assert result == str(item)
+            assert len(taken) <= item + 3
+
+
+def test_the_loader_renames_columns(tmp_path):
+    rows = [{"answer": "a", "text": "b", "gold": "a", "id": 1}, {"text": "a", "gold": "a"}]
+    (tmp_path / "rows.json").write_text(json.dumps(rows), encoding="utf-8-sig")
+    loaded = ResponseLoader(col_response="answer", col_expected_response="gold").load_json(
+        tmp_path / "rows.json"
+    )
+    assert loaded[0] == {"response": "a", "expected_response": "a", "id": 1, "row.text": "b"}
+    assert [result.status for result in Equals().run_batch(loaded)] == ["pass", "error"]
