@@ -22,7 +22,7 @@ AMBIGUOUS = Reply(problem="several of the row's columns could hold the reply: na
 def rows_of(data: Any) -> Iterable[Any]:
     """The rows of an iterable, or of a pandas, Polars or Arrow table."""
     if hasattr(data, "iter_rows"):
-        return iter(data.iter_rows(named=True))
+        data = data.iter_rows(named=True)
     if hasattr(data, "itertuples"):
         names = list(data.columns)
         return (dict(zip(names, cells, strict=True)) for cells in data.itertuples(index=False, name=None))

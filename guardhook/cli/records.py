@@ -27,6 +27,6 @@ def broken(line: int, problem: str) -> Record:
     return Record(line, Reply(problem=problem), 0)
 
 
-def no_column(column: str | None, nothing_has: str, names: str = "") -> CannotRun:
+def no_column(column: str | None, lacks: str, names: str = "") -> CannotRun:
     wanted = "response or text" if column is None else column
-    return CannotRun(f"{nothing_has} a column named {wanted}: name the replies' column with --column{names}")
+    return CannotRun(f"{lacks} column named {wanted}: name the replies' column with --column{names}")

@@ -65,7 +65,7 @@ class Source:
         if self.format == "parquet":
             return _parquet(self.bytes)
         # Kept, because collecting it would close the file.
-        text = self._text = io.TextIOWrapper(self.bytes, encoding="utf-8-sig")
+        text = self._text = io.TextIOWrapper(self.bytes, encoding="utf-8-sig", newline="")
         if self.format == "json":
             return _JsonValues(text).records()
         if self.format == "jsonl":
@@ -81,7 +81,7 @@ class Source:
             raise CannotRun("its rows have several columns that could hold the replies: choose with --column")
         if replies and all(reply is NO_COLUMN for reply in replies):
             names = ", ".join(islice(dict.fromkeys(name[:40] for row in mappings for name in row), 30))
-            raise no_column(self.column, "none of the first rows has", f" (they have: {names})")
+            raise no_column(self.column, "the first rows have no", f" (they have: {names})")
 
 
 def _lines(text: IO[str]) -> Iterator[str]:

@@ -41,6 +41,7 @@ class _Lines:
 def read_table(lines: Iterator[str], column: str | None, delimiters: str) -> Iterator[Record]:
     """The header is the first line that names the replies' column. Its delimiter is the file's."""
     csv.field_size_limit(MAX_ROW_LENGTH)
+    lines = _with_line_feeds(lines)
     number, header, dialect = _find_header(lines, column, delimiters)
     named = columns_named(header, column)
     source = _Lines(lines, number)
@@ -73,21 +74,35 @@ def read_table(lines: Iterator[str], column: str | None, delimiters: str) -> Ite
             yield Record(line, row, sum(map(len, source.taken)))
 
 
+def _with_line_feeds(lines: Iterator[str]) -> Iterator[str]:
+    """Undo the file's own line ending, which editors put inside cells too. Other breaks are a reply's own."""
+    ending = ""
+    for line in lines:
+        ending = ending or line[len(line.rstrip("\r\n")) :]
+        yield line.removesuffix(ending) + "\n" if line.endswith(ending) else line
+
+
 def _find_header(
     lines: Iterator[str], column: str | None, delimiters: str
 ) -> tuple[int, list[str], dict[str, Any]]:
+    above: list[str] = []
     for number, line in enumerate(islice(lines, HEADER_SEARCH_LINES), 1):
         for delimiter in delimiters:
-            header = [
-                cell.strip()
-                for cell in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
-            ]
+            header = _cells(line, delimiter)
             named = columns_named(header, column)
+            if not named and not (column is None and "actual_json" in header):
+                continue
+            # A title is narrower than its table. Otherwise this is a row of data that says "text".
+            widest = max((sum(map(bool, _cells(each, delimiter))) for each in above), default=0)
+            if widest >= max(2, sum(map(bool, header))):
+                raise no_column(column, f"a line above line {number} looks like the header, but has no")
             if len(named) > 1:
-                raise CannotRun(
-                    f"line {number} has several columns that could hold the replies: choose with --column"
-                )
-            if named or (column is None and "actual_json" in header):
-                padded = line.count(f"{delimiter} ") == len(header) - 1 > 0
-                return number, header, {"delimiter": delimiter, "skipinitialspace": padded}
-    raise no_column(column, f"no header in the first {HEADER_SEARCH_LINES} lines has")
+                raise CannotRun(f"several columns on line {number} could hold the replies: use --column")
+            padded = line.count(f"{delimiter} ") == len(header) - 1 > 0
+            return number, header, {"delimiter": delimiter, "skipinitialspace": padded}
+        above.append(line)
+    raise no_column(column, f"the first {HEADER_SEARCH_LINES} lines have no")
+
+
+def _cells(line: str, delimiter: str) -> list[str]:
+    return [cell.strip() for cell in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])]

@@ -100,7 +100,8 @@ def _kinds(schema: Schema) -> list[str]:
 def _typed(node: Node, schema: Schema, *, variables: bool) -> Any:
     value = node.value
     if isinstance(value, dict):
-        known, others = _rule_arguments(value), schema.get("additionalProperties", {})
+        known = _rule_arguments(value)
+        others: Schema = schema.get("additionalProperties", {})
         return {key: _typed(node[key], known.get(key, others), variables=variables) for key in value}
     if isinstance(value, list):
         return [_typed(item, schema.get("items", {}), variables=variables) for item in node.items()]

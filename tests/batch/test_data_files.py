@@ -27,7 +27,7 @@ SAVED = {
     "clean.csv": table(),
     "windows.CSV": windows(table()),
     "semicolons.csv": "sep=;\n" + table(delimiter=";"),
-    "titled.csv": "Support replies, March\n,\n\n" + table(),
+    "titled.csv": "Support replies in March,\n,\n\n" + table(),
     "empty-rows.csv": table().replace("\n1,", "\n\n,\n  \n1,") + ",\n\n",
     "repeated-header.csv": table().replace("\n1,", "\nid,response\n1,"),
     "quoted.csv": table(("ID", " Text "), quoting=csv.QUOTE_ALL),
@@ -74,6 +74,7 @@ def test_a_broken_row_is_an_error_on_its_line_and_the_rest_go_on(name, content, 
         ("a.csv", "text\ncafé".encode("cp1252"), "not UTF-8"),
         ("a.csv", "text\na".encode("utf-16"), "not UTF-8"),
         ("a.csv", "id,answer\n1,a", "--column"),
+        ("a.csv", "id,kind,answer\n1,text,a\n2,text,b", "looks like the header"),
         ("a.csv", "text,response\na,b", "several columns"),
         ("a.csv", "text\n", "no rows"),
         ("a.jsonl", '{"id": 1, "answer": "a"}', "they have: id, answer"),
@@ -91,6 +92,10 @@ def test_what_cannot_be_read_is_named(name, content, message, check):
     assert (run.status, run.out, run.rows) == (2, "", None)
     assert message in run.err
     assert name in run.err
+
+
+def test_a_replys_own_carriage_returns_are_kept(check):
+    assert check("a.csv", 'text\n"a\r\nb\rc"\n').rows[0]["text"] == "a\r\nb\rc"
 
 
 def test_column_and_fields(check, folder):
