@@ -8,8 +8,11 @@ import struct
 from abc import ABC, abstractmethod
 from base64 import b64decode, b64encode
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from typing import Any
 from zlib import crc32
+
+from jiter import from_json
 
 from guardhook.reading.transcript import too_long
 from guardhook.settings import settings
@@ -35,17 +38,22 @@ class Frame(dict[str, Any]):
 
 
 def frame_of(raw: bytes, data: bytes | None = None, problem: str | None = None) -> Frame:
-    value: Any = {}
-    if data:
-        try:
-            value = json.loads(data)  # What the SDKs parse with, so that both see the same text.
-        except (ValueError, RecursionError):
-            value = None
-        if not isinstance(value, dict):
-            value, problem = {}, NOT_JSON
+    value = _parsed(data) if data else {}
+    if not isinstance(value, dict):
+        value, problem = {}, NOT_JSON
     frame = Frame(value)
-    frame.raw, frame.problem = raw, problem
+    frame.raw = raw
+    if problem:
+        frame.problem = problem
     return frame
+
+
+def _parsed(data: bytes) -> Any:
+    try:
+        return from_json(data)
+    except ValueError:
+        with suppress(ValueError, RecursionError):
+            return json.loads(data)  # Slower, but it takes lone surrogates, as the SDKs do.
 
 
 class Framing(ABC):
@@ -115,12 +123,18 @@ class JsonLines(Framing):
 class ServerSentEvents(Framing):
     content_type = "text/event-stream"
     CLOSING = b"data: [DONE]\n\n"
-    _BLANK_LINE = re.compile(rb"\n\r\n|\r\r\n|\n\n|\n\r|\r\r")
+    _BLANK_LINE = re.compile(rb"\n(?:\n|\r\n?)|\r\r\n?")
+    _TWO_NEWLINES = re.compile(rb"\n\n")  # A literal is found many times faster.
+    _USUAL = re.compile(rb"(?:event: (?!error)[\w.]++\n)?data: (\{.*+)\n\n")
 
     def _ends(self, searched: int) -> Iterator[int]:
-        return iter([match.end() for match in self._BLANK_LINE.finditer(self._buffer, max(searched - 1, 0))])
+        start = max(searched - 1, 0)
+        pattern = self._BLANK_LINE if self._buffer.find(b"\r", start) >= 0 else self._TWO_NEWLINES
+        return iter([match.end() for match in pattern.finditer(self._buffer, start)])
 
     def _decode(self, raw: bytes) -> Frame:
+        if b"\r" not in raw and (usual := self._USUAL.fullmatch(raw)):
+            return frame_of(raw, usual[1])
         lines, fails = [], False
         for line in raw.removeprefix(b"\xef\xbb\xbf").splitlines():
             field, _, value = line.partition(b":")

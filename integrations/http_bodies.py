@@ -132,12 +132,16 @@ class _Body:
             self._flow.abandon()
 
     async def aclose(self) -> None:
-        running = self._frames is not None and self._frames.ag_running
-        if self._frames is not None and not running:
-            await self._frames.aclose()
-        await self._sources[0].aclose()
-        if not running:
-            self._flow.abandon()
+        # The source first, so that closing the frames need not wait: the event loop finalises the
+        # generators of a dropped stream side by side, and closing one that is waiting is an error.
+        try:
+            await self._sources[0].aclose()
+        finally:
+            if self._frames is None:
+                self._flow.abandon()
+            elif not self._frames.ag_running:
+                await self._frames.aclose()
+                self._flow.abandon()
 
     def __del__(self) -> None:
         # Once reading has begun, the generator's own finaliser closes the source.

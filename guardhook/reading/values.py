@@ -58,7 +58,8 @@ def read(
 
         if is_structured(type(value)):
             return Structured(value)
-        if (origin := integrations().origin_of(value)) is not None:
+        origin: Origin | None = integrations().origin_of(value)
+        if origin is not None:
             return origin
         raise CheckError(cannot_read(value))
     except Exception as error:

@@ -42,6 +42,8 @@ class OpenAIChat(ChoicesFormat):
         return "delta" if streamed else "message"
 
     def read_body(self, body: Any, out: Transcript, path: Path, choice: Hashable, streamed: bool) -> None:
+        if type(body) is dict and len(body) == 1 and type(text := body.get("content")) is str:
+            return out.answer(text, (*path, "content"), choice)  # Nearly every chunk.
         message = {key: value for key, value in fields(body).items() if value is not None}
         if not message:
             return read_asides(out, body, path, choice)
@@ -128,10 +130,9 @@ def _read_rest(
     read_asides(out, message.get("annotations"), (*path, "annotations"), choice, sealed=False)
     if not message.keys() <= _READ_KEYS:
         # LiteLLM repeats the reasoning and the refusal among its own extra fields.
-        extras, group = message.get("provider_specific_fields"), "extras" if streamed else None
-        read_asides(out, extras, (*path, "provider_specific_fields"), choice, sealed=False, group=group)
-        known = _READ_KEYS | {"provider_specific_fields"}
-        read_asides(out, message, path, choice, known=known, group="message" if streamed else None)
+        key, flow = "provider_specific_fields", "message" if streamed else None
+        read_asides(out, message.get(key), (*path, key), choice, sealed=False, group=flow and key)
+        read_asides(out, message, path, choice, known=_READ_KEYS | {key}, group=flow)
 
 
 CHAT = OpenAIChat()

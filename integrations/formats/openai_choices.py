@@ -115,7 +115,7 @@ def _choices(chunks: Sequence[Any]) -> list[Mapping[str, Any]]:
 def _envelope(
     kind: str, records: Sequence[Mapping[str, Any]], choices: list[Any], model: str | None
 ) -> dict[str, Any]:
-    known = next((record for record in reversed(records) if record.get("id")), {})
+    known: Mapping[str, Any] = next((record for record in reversed(records) if record.get("id")), {})
     return {
         "id": known.get("id", FALLBACK_ID),
         "object": kind,

@@ -148,8 +148,14 @@ def build(kind: type, data: dict[str, Any], blocked: Any = None) -> Any:
     if kind.__module__.partition(".")[0] not in ("openai", "anthropic"):
         return kind(**data)
     built = kind.construct(**data)  # type: ignore[attr-defined]
-    if hasattr(blocked, "_request_id"):
-        built._request_id = blocked._request_id
+    return with_request_ids(built, blocked)
+
+
+def with_request_ids(built: Any, source: Any) -> Any:
+    """The SDKs set these on a response's object after they have built it."""
+    for name in ("_request_id", "_workspace_id"):
+        if built is not source and hasattr(source, name):
+            setattr(built, name, getattr(source, name))
     return built
 
 

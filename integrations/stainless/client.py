@@ -79,7 +79,7 @@ def guards_of(client: Any) -> Guards:
 
 def _guard(sdk: Sdk, client: Any, guards: Guards) -> None:
     if not hasattr(type(client), GUARDS):
-        client.__class__ = _guarded_class(sdk, type(client))
+        client.__class__ = _guarded_class(sdk, client.__class__)
     vars(client)[GUARDS] = guards
 
 

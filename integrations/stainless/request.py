@@ -16,7 +16,7 @@ from guardhook.streaming.returned import guard_iterator
 
 from ..client_call import ClientCall, Request, Tools
 from ..formats.openai_responses import RESPONSES
-from ..formats.shared import fields
+from ..formats.shared import fields, with_request_ids
 from ..formats.stored import ITEMS, model_items
 from ..framed_format import FramedFormat
 from ..framing import AwsEvents, Framing, ServerSentEvents, WholeBody, frame_of
@@ -51,11 +51,7 @@ class LateParser:
         if hasattr(result, "_parsed_by_type"):
             result._parsed_by_type.clear()
         elif self._was_called:
-            parsed = self.parse(result)
-            for name in ("_request_id", "_workspace_id"):
-                if parsed is not result and hasattr(result, name):
-                    setattr(parsed, name, getattr(result, name))
-            return parsed
+            return with_request_ids(self.parse(result), result)
         return result
 
 

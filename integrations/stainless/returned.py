@@ -27,7 +27,7 @@ def guard_returned(call: FunctionCall, value: Any) -> Any:
     if call.policy.extract is not None:
         return None
     if _is_manager(value):
-        return (_AsyncManager if hasattr(value, "__aenter__") else _SyncManager)(value, call)
+        return (_AsyncManager if hasattr(value.__class__, "__aenter__") else _SyncManager)(value, call)
     response = response_of(value)
     if response is None or not can_intercept(response) or (is_read(response) and not _is_streamed(value)):
         return None
@@ -79,7 +79,11 @@ def _opened(value: Any) -> Any:
     if isawaitable(value):
         return later(value)
     if _is_manager(value):
-        return later(value.__aenter__()) if hasattr(value, "__aenter__") else _opened(value.__enter__())
+        return (
+            later(value.__aenter__())
+            if hasattr(value.__class__, "__aenter__")
+            else _opened(value.__enter__())
+        )
     if (response := response_of(value)) is None:
         raise TypeError(f"the function returned a stream, and then a {type(value).__name__} when retried")
     return response, value
