@@ -18,14 +18,9 @@ CONTENDERS = [
 ]
 
 
-def added_cost(costs: Costs, contender: str, work: str) -> float:
-    """What a guarded client costs beyond a bare one in the same process."""
-    return costs[contender, work, "none"] - costs[contender, "client_bare", "none"]
-
-
 def _within_ratio(work: str, cost: float, floor_name: str, floor: float, limit: float | None) -> list[str]:
     ratio = cost / floor
-    judged = [f"≤ {limit}x", outcome(0 < ratio <= limit)] if limit else ["", ""]
+    judged = [f"≤ {limit}x", outcome(ratio <= limit)] if limit else ["", ""]
     return [work, duration(cost), f"{floor_name}: {duration(floor)}", f"{figure(ratio)}x", *judged]
 
 
@@ -42,7 +37,7 @@ def section(costs: Costs) -> str:
         return costs["by hand", work, providers]
 
     traced, span = ours("decorator", "tracer"), hand("span", "tracer")
-    wrapping = added_cost(costs, "guardhook", "client_three_checks")
+    wrapping = ours("client_three_checks")
     streams = [
         _within_budget(f"{kind} stream of {name}, per chunk", ours(prefix + work) * CHUNK_LENGTH / size, 5e-6)
         for kind, prefix in (("Sync", ""), ("Async", "async_"))

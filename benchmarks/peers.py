@@ -53,11 +53,6 @@ ROWS = [
 
 def _compare(row: Row, costs: Costs) -> tuple[float, str, float]:
     """guardhook's cost, the peer, and its cost."""
-    if row.work.startswith("client"):
-        ours, theirs = (floors.added_cost(costs, name, row.work) for name in ("guardhook", row.peer))
-        if ours <= 0:
-            raise SystemExit("A wrapped client came out faster than a bare one: the machine is too noisy.")
-        return ours, row.peer, theirs
     # No peer records metrics, so a meter provider would leave its cost as it is.
     providers = "tracer" if row.providers == "metrics" else row.providers
     rivals = [row.peer] if row.peer else [peer for peer in PEERS if (peer, row.work, providers) in costs]
@@ -77,8 +72,7 @@ def publish(costs: Costs) -> None:
         judged = [f"≥ {row.target}x", outcome(ratio >= row.target)] if row.target else ["", ""]
         speed = f"{figure(ratio)}x{' (slower)' if ratio < 1 else ''}"
         lines.append([row.label, *shown[:2], peer, shown[2], speed, *judged])
-        if row.target:
-            bars.append(Bar(f"{row.label.replace('`', '')}, against {peer}", ratio, row.target))
+        bars.append(Bar(f"{row.label.replace('`', '')}, against {peer}", ratio, row.target))
     header = ["Work", "By hand", "guardhook", "Peer", "Its cost", "Ratio", "Target", "Result"]
     text = f"{table(header, lines)}\n\n{conditions(*(f'{peer} {pins[0]}' for peer, pins in PEERS.items()))}"
     print(text, end="\n\n")

@@ -8,13 +8,13 @@ from typing import NamedTuple
 from .page import figure
 
 WIDTH, LEFT, RIGHT, TOP, ROW = 920, 450, 840, 84, 26
-MET, MISSED, INK, FAINT = "#1f6fb2", "#d9822b", "#1f2328", "#d8dee4"
+MET, MISSED, PLAIN, INK, FAINT = "#1f6fb2", "#d9822b", "#9aa4ae", "#1f2328", "#d8dee4"
 
 
 class Bar(NamedTuple):
     label: str
     ratio: float
-    target: float
+    target: float | None
 
 
 def _text(x: float, y: float, words: str, anchor: str = "start", style: str = "") -> str:
@@ -26,7 +26,7 @@ def _box(x: float, y: float, width: float, height: float, colour: str) -> str:
 
 
 def chart(bars: Sequence[Bar]) -> str:
-    powers = [0, *(log10(value) for bar in bars for value in (bar.ratio, bar.target))]
+    powers = [0, *(log10(value) for bar in bars for value in (bar.ratio, bar.target or 1))]
     low, high = min(powers) - 0.1, max(powers)
     bottom = TOP + ROW * len(bars)
 
@@ -39,9 +39,10 @@ def chart(bars: Sequence[Bar]) -> str:
             20, 30, "The peer's CPU time divided by guardhook's", style='font-size="17" font-weight="bold"'
         ),
         _text(20, 56, "Right of 1x, guardhook is faster. The scale is logarithmic."),
-        _box(540, 45, 14, 14, MET) + _text(560, 56, "target met"),
-        _box(660, 45, 14, 14, MISSED) + _text(680, 56, "target missed"),
-        _box(800, 42, 2, 20, INK) + _text(810, 56, "target"),
+        _box(500, 45, 14, 14, MET) + _text(520, 56, "met"),
+        _box(570, 45, 14, 14, MISSED) + _text(590, 56, "missed"),
+        _box(660, 45, 14, 14, PLAIN) + _text(680, 56, "no target"),
+        _box(770, 42, 2, 20, INK) + _text(780, 56, "target"),
     ]
     for power in range(ceil(low), floor(high) + 1):
         parts.append(_box(x(10**power), TOP - 6, 1, bottom - TOP + 8, FAINT if power else INK))
@@ -51,8 +52,8 @@ def chart(bars: Sequence[Bar]) -> str:
         start, end = sorted((x(1), x(ratio)))
         parts += [
             _text(LEFT - 12, y + 15, label, "end"),
-            _box(start, y + 3, end - start, 14, MET if ratio >= target else MISSED),
-            _box(x(target) - 1, y, 2, 20, INK),
+            _box(start, y + 3, end - start, 14, PLAIN if not target else MET if ratio >= target else MISSED),
+            _box(x(target) - 1, y, 2, 20, INK) if target else "",
             _text(WIDTH - 20, y + 15, f"{figure(ratio)}x", "end", 'font-weight="bold"'),
         ]
     opening = (

@@ -19,7 +19,7 @@ def figure(value: float) -> str:
 
 
 def duration(seconds: float) -> str:
-    return f"{figure(seconds * 1e6)} µs" if seconds < 1e-3 else f"{figure(seconds * 1e3)} ms"
+    return f"{figure(seconds * 1e6)} µs" if seconds < 0.9995e-3 else f"{figure(seconds * 1e3)} ms"
 
 
 def outcome(met: bool) -> str:

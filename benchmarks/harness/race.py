@@ -1,4 +1,4 @@
-"""Runs the contenders' processes side by side, one at a time in turn, and keeps each case's best time."""
+"""Runs the contenders' processes side by side, timing one case at a time, in rounds."""
 
 import os
 import subprocess
@@ -7,7 +7,9 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
+from operator import sub
 from pathlib import Path
+from statistics import median
 from tempfile import TemporaryDirectory
 from time import monotonic
 from typing import NamedTuple
@@ -19,8 +21,10 @@ ROUNDS = 40
 # A slow case sits out the later rounds, once it has had both of these.
 LEAST_ROUNDS, CASE_SECONDS = 3, 4.0
 
-#: CPU seconds for one text, by contender, workload and providers.
-Costs = dict[tuple[str, str, str], float]
+#: A contender, a workload and the providers.
+Case = tuple[str, str, str]
+#: CPU seconds for one text.
+Costs = dict[Case, float]
 
 
 class Contender(NamedTuple):
@@ -71,9 +75,9 @@ def _time_import(contender: Contender, statement: str, environment: dict[str, st
     return float(subprocess.check_output(command, env=environment, cwd=environment["HOME"]))
 
 
-def race(contenders: Iterable[Contender], rounds: int = ROUNDS) -> Costs:
+def race(contenders: Iterable[Contender]) -> Costs:
     """Exits if any contender gives a wrong verdict."""
-    samplers: dict[tuple[str, str, str], Callable[[], float]] = {}
+    samplers: dict[Case, Callable[[], float]] = {}
     with mocked_environment() as environment, ExitStack() as workers:
         for contender in contenders:
             print(f"Checking the verdicts of {contender.name}", file=sys.stderr)
@@ -88,14 +92,26 @@ def race(contenders: Iterable[Contender], rounds: int = ROUNDS) -> Costs:
                     _time_import, contender, statement, environment
                 )
 
-        print(f"Timing {len(samplers)} cases in {rounds} rounds", file=sys.stderr)
-        best: Costs = {}
-        spent: Counter[object] = Counter()
-        for done in range(rounds):
+        print(f"Timing {len(samplers)} cases in {ROUNDS} rounds", file=sys.stderr)
+        samples: dict[Case, list[float]] = {case: [] for case in samplers}
+        spent: Counter[Case] = Counter()
+        for done in range(ROUNDS):
             # By workload, so that the cases which are compared meet the same noise.
             for case in sorted(samplers, key=lambda case: case[1:]):
                 if done < LEAST_ROUNDS or spent[case] < CASE_SECONDS:
                     started = monotonic()
-                    best[case] = min(samplers[case](), best.get(case, float("inf")))
+                    samples[case].append(samplers[case]())
                     spent[case] += monotonic() - started
-        return best
+        return {case: _cost(case, samples) for case in samples}
+
+
+def _cost(case: Case, samples: dict[Case, list[float]]) -> float:
+    """The best sample, except for clients. A guarded client's cost is what it adds to a bare one."""
+    contender, work, providers = case
+    if work == "client_bare":
+        return median(samples[case])
+    if not work.startswith("client_"):
+        return min(samples[case])
+    # One lucky sample would swamp a difference between two bests.
+    added = median(map(sub, samples[case], samples[contender, "client_bare", providers]))
+    return added if added > 0 else sys.exit(f"{contender}: too noisy to find what a guarded client adds")
