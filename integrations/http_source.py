@@ -30,7 +30,7 @@ def _is_from(value: Any, package: str) -> bool:
 class Source:
     """An iterator, sync or async as the body is. It takes the body over from its response.
 
-    With `taps`, the frames carry no bytes. Each chunk from the network follows them as it came.
+    With `taps`, each chunk from the network goes out as it came, with the last frame that it completes.
     """
 
     #: The reply has ended. Reading on to the body's end lets the connection be used again.
@@ -111,8 +111,8 @@ class Source:
             frames = [frame_of(b"", problem="the response's body could not be decompressed")]
         for frame in frames:
             frame.raw = b""
-        self._frames += frames
-        self._frames.append(frame_of(chunk or b""))
+        self._frames += frames or [frame_of(b"")]
+        self._frames[-1].raw = chunk or b""
 
     def _cut(self, chunk: bytes | None) -> list[Frame]:
         decoded: bytes | Iterable[bytes] = chunk or b""

@@ -42,17 +42,17 @@ class OpenAIChat(ChoicesFormat):
         return "delta" if streamed else "message"
 
     def read_body(self, body: Any, out: Transcript, path: Path, choice: Hashable, streamed: bool) -> None:
-        if type(body) is dict and len(body) == 1 and type(text := body.get("content")) is str:
-            return out.answer(text, (*path, "content"), choice)  # Nearly every chunk.
-        message = {key: value for key, value in fields(body).items() if value is not None}
+        message = fields(body)
         if not message:
             return read_asides(out, body, path, choice)
-        if len(message) > ("role" in message) + ("content" in message):
-            _read_reasoning(message, out, path, choice)
-            _read_content(message.get("content"), out, (*path, "content"), choice, streamed)
-            _read_rest(message, out, path, choice, streamed)
-        else:
-            _read_content(message.get("content"), out, (*path, "content"), choice, streamed)
+        for key, value in message.items():
+            if value and key != "content" and key != "role":
+                break
+        else:  # Nearly every message, and nearly every chunk.
+            return _read_content(message.get("content"), out, (*path, "content"), choice, streamed)
+        _read_reasoning(message, out, path, choice)
+        _read_content(message.get("content"), out, (*path, "content"), choice, streamed)
+        _read_rest(message, out, path, choice, streamed)
 
     def saying(self, text: str, opens: bool) -> dict[str, Any]:
         return {"role": "assistant", "content": text} if opens else {"content": text} if text else {}

@@ -37,7 +37,7 @@ def fields(value: Any) -> Mapping[str, Any]:
 
 
 def listed(value: Any) -> Sequence[Any]:
-    if isinstance(value, list | tuple):
+    if isinstance(value, (list, tuple)):  # A union would be built anew on every call.
         return value
     if value is None:
         return ()

@@ -44,7 +44,7 @@ def tools_of(body: Body) -> Tools:
     declared, choice = body.get("tools") or body.get("functions"), body.get("tool_choice")
     if not declared:
         # A stored prompt brings tools of its own.
-        return None if fields(body.get("prompt")).get("id") else {}, None
+        return None if "prompt" in body and fields(body["prompt"]).get("id") else {}, None
     schemas = dict(_schemas(declared))
     choice = choice or body.get("function_call")
     named = fields(choice)

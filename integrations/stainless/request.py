@@ -22,7 +22,7 @@ from ..framed_format import FramedFormat
 from ..framing import AwsEvents, Framing, ServerSentEvents, WholeBody, frame_of
 from ..http_source import httpx_of
 from . import bodies
-from .results import can_intercept, guard_lazy, is_read, payload_of, read_result, response_of
+from .results import can_intercept, guard_lazy, is_parsed, is_read, payload_of, read_result, response_of
 from .routes import Route
 
 RAW_RESPONSE_HEADER = "X-Stainless-Raw-Response"
@@ -79,9 +79,9 @@ class SdkRequest(Request):
             self.parser = LateParser(options.post_parser)
             self._options = _altered(options, post_parser=self.parser)
         # Reading an iterator uses it up, so the SDK gets a list in its place.
-        once = [key for key in (self._input_key, "tools") if _is_lazy(self._body.get(key))]
-        if once:
-            self._set_body({**self._body, **{key: list(self._body[key]) for key in once}})
+        for key in (self._input_key, "tools"):
+            if type(value := self._body.get(key)) is not list and _is_lazy(value):
+                self._set_body({**self._body, key: list(self._body[key])})
 
     def send(self) -> Any:
         return self._sender(self._client, self._cast_to, self._options, **self._how)
@@ -104,6 +104,9 @@ class SdkRequest(Request):
         return bodies.tools_of(self._body) if self.generates else (None, None)
 
     def guard_stream(self, call: ClientCall, result: Any) -> Any:
+        if is_parsed(result):
+            self._result = self._payload = result
+            return None
         response, streamed = response_of(result), bool(self._how.get("stream"))
         if response is not None and can_intercept(response) and (streamed or not is_read(response)):
             schema = bodies.answer_schema_of(self._body)
@@ -185,12 +188,15 @@ class SdkRequest(Request):
 
 
 def _body_of(options: Any) -> Mapping[str, Any]:
-    body = options.json_data
+    body: Mapping[str, Any] = options.json_data
     if not isinstance(body, dict):
         sent = body or options.content
         sent = sent.encode(errors="surrogatepass") if isinstance(sent, str) else sent
         body = dict(frame_of(b"", sent)) if isinstance(sent, bytes) else fields(body)
-    return {**body, **options.extra_json} if options.extra_json else body
+    if not options.extra_json:
+        return body
+    merged = {**body, **options.extra_json}
+    return {key: value for key, value in merged.items() if type(value).__name__ != "Omit"}
 
 
 def _altered(options: Any, **changes: Any) -> Any:
@@ -201,9 +207,9 @@ def _altered(options: Any, **changes: Any) -> Any:
 
 
 def _is_lazy(value: Any) -> bool:
-    if not value or type(value) is list:
+    if not value or isinstance(value, str):
         return False
-    return isinstance(value, Iterable) and not isinstance(value, str | bytes | tuple | list | Mapping)
+    return isinstance(value, Iterable) and not isinstance(value, bytes | tuple | list | Mapping)
 
 
 def _opened(result: Any) -> Any:

@@ -23,9 +23,13 @@ from ..http_source import is_response
 from .batch_results import guard_batch_results
 
 
+def is_parsed(value: Any) -> bool:
+    return hasattr(value, "__pydantic_fields_set__")
+
+
 def response_of(value: Any) -> Any:
     """The HTTP response behind a raw response or a stream. `None` for a parsed object."""
-    if hasattr(value, "__pydantic_fields_set__"):
+    if is_parsed(value):
         return None
     behind = (getattr(value, name, None) for name in ("http_response", "response", "_response"))
     return value if is_response(value) else next(filter(is_response, behind), None)

@@ -13,7 +13,7 @@ import pytest
 from openai.lib.responses_tool_runner import RegisteredFunction, ResponsesToolRunner, ToolRunnerError
 from pydantic import BaseModel, Field
 
-from guardhook import GuardError, Policy, UncheckedRouteError, last_report, wrap
+from guardhook import GuardError, Policy, UncheckedRouteError, evaluate, last_report, wrap
 from guardhook.evals import AllowedTools, ContainsNone, IsJson, LengthLessThan, NoPII, ValidToolCalls
 from support.provider import Provider, Say, chat_chunks, sse
 from support.sdk_routes import CHAT, INPUT, MESSAGE, ROUTES, client_for, entered
@@ -143,7 +143,10 @@ PRIVATE = [
 ]
 SENDERS = {
     "chat": ("openai", lambda c, m: c.chat.completions.create(model="mock", messages=m)),
-    "extra_body": ("openai", lambda c, m: c.chat.completions.create(**CHAT, extra_body={"messages": m})),
+    "extra_body": (
+        "openai",
+        lambda c, m: c.chat.completions.create(**CHAT, extra_body={"messages": m, "n": openai.omit}),
+    ),
     "bytes": (
         "openai",
         lambda c, m: c.post(
@@ -234,6 +237,29 @@ def test_parse(provider, name):
         assert flower not in "".join(traceback.format_exception(caught.value))
     with pytest.raises(ValueError, match="validation error"):
         ask("not JSON", background=BAN)
+
+
+@pytest.mark.parametrize(
+    ("sdk", "ask", "parsed"),
+    [
+        (
+            "openai",
+            lambda c: c.chat.completions.parse(**CHAT, response_format=Plant),
+            lambda r: r.choices[0].message.parsed,
+        ),
+        ("openai", lambda c: c.responses.parse(**INPUT, text_format=Plant), lambda r: r.output_parsed),
+        ("anthropic", lambda c: c.messages.parse(**MESSAGE, output_format=Plant), lambda r: r.parsed_output),
+    ],
+)
+def test_a_decorated_function_that_returns_a_parsed_response(provider, sdk, ask, parsed):
+    client = client_for(sdk, provider)
+    provider.say('{"name": "a tulip"}')
+    assert parsed(evaluate(redact=BAN)(ask)(client)) == Plant(name="a [REDACTED]")
+    assert parsed(evaluate(guard=BAN, fallback='{"name": "none"}')(ask)(client)) == Plant(name="none")
+    provider.say('{"name": "a tall tulip"}')
+    for policy in ({"redact": BAN}, {"guard": BAN, "fallback": "Sorry."}):
+        with pytest.raises(GuardError):
+            evaluate(**policy)(ask)(client)
 
 
 def test_a_streamed_fallback_must_fit_the_type_too(provider):

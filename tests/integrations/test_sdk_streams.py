@@ -58,8 +58,8 @@ def test_leaving_early_ends_the_span_and_the_connection(provider, spans, api, is
         del stream
         # openai's async stream refers to itself, so only the collector frees it, wrapped or not.
         if is_async and api != "messages" and how == "break":
-            await asyncio.sleep(0)
-            await asyncio.sleep(0)
+            for _ in range(10):  # The loop must first finalise the generators that hold it.
+                await asyncio.sleep(0)
             gc.collect()
         assert await asyncio.to_thread(provider.client_left.wait, 5)
         return client
