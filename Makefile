@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PORT ?= 6006
 
-.PHONY: bench bench-floors bench-wide dashboard demo test lint
+.PHONY: bench bench-floors bench-wide fuzz limits soak dashboard demo test lint
 
 demo: .venv/installed
 	@$(BIN)/guardhook demo
@@ -27,6 +27,15 @@ bench-floors: .venv/installed-dev
 bench-wide: .venv/installed-dev
 	$(BIN)/python -m benchmarks.wide $(ONLY)
 
+soak: .venv/installed
+	$(BIN)/python -m benchmarks.soak
+
+limits: .venv/installed-dev
+	$(BIN)/python -m benchmarks.limits $(ONLY)
+
+fuzz: .envs/fuzz/installed
+	.envs/fuzz/bin/python -m benchmarks.fuzz $(ONLY)
+
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
@@ -45,6 +54,7 @@ $(BIN)/python:
 # Each dashboard has an environment of its own, since their requirements clash with the project's.
 .envs/phoenix/installed: PACKAGES := 'arize-phoenix~=20.26.1' 'opentelemetry-sdk<1.46'
 .envs/mlflow/installed: PACKAGES := 'mlflow~=3.19.0'
+.envs/fuzz/installed: PACKAGES := atheris --editable .
 .envs/%/installed:
 	@echo "Installing $* into $(@D). This takes a few minutes, once."
 	@$(PYTHON) -m venv $(@D)

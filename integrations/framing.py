@@ -123,6 +123,7 @@ class JsonLines(Framing):
 class ServerSentEvents(Framing):
     content_type = "text/event-stream"
     CLOSING = b"data: [DONE]\n\n"
+    _begun = False
     _BLANK_LINE = re.compile(rb"\n(?:\n|\r\n?)|\r\r\n?")
     _TWO_NEWLINES = re.compile(rb"\n\n")  # A literal is found many times faster.
     _USUAL = re.compile(rb"(?:event: (?!error)[\w.]++\n)?data: (\{.*+)\n\n")
@@ -133,10 +134,12 @@ class ServerSentEvents(Framing):
         return iter([match.end() for match in pattern.finditer(self._buffer, start)])
 
     def _decode(self, raw: bytes) -> Frame:
+        begun, self._begun = self._begun, True
         if b"\r" not in raw and (usual := self._USUAL.fullmatch(raw)):
             return frame_of(raw, usual[1])
         lines, fails = [], False
-        for line in raw.removeprefix(b"\xef\xbb\xbf").splitlines():
+        # A byte order mark may open the body. Anywhere else it makes a line that clients ignore.
+        for line in (raw if begun else raw.removeprefix(b"\xef\xbb\xbf")).splitlines():
             field, _, value = line.partition(b":")
             if field == b"data":
                 lines.append(value)

@@ -118,6 +118,29 @@ def others_at_the_limit(unit: str) -> str:
         return linear(unit, work)
 
 
+def json_near_miss(unit: str) -> str:
+    policy = Policy(evals.IsJson(), evals.ContainsJson(), evals.JsonSchema({"type": "null"}, embedded=True))
+
+    def work(text: str) -> None:
+        assert [result.status for result in policy.check(text).results] == ["fail"] * 3
+
+    return linear(unit, work, length=TEXT_LIMIT // 10)
+
+
+def many_blocks(kind: str) -> str:
+    """A stream in which each chunk opens a block of its own."""
+
+    def chunk(index: int) -> dict[str, Any]:
+        block = {"type": kind, kind: "sword", "name": "search"}
+        return {"type": "content_block_start", "index": index, "content_block": block}
+
+    def work(text: str) -> None:
+        delivered, report = streamed(Policy(guard=BANS["ContainsNone"]()), map(chunk, range(len(text))))
+        assert report.passed and len(delivered) == len(text), report
+
+    return linear("x", work, length=20_000)
+
+
 def redaction_at_the_limit(unit: str) -> str:
     policy = Policy(redact=[BANS["ContainsNone"](), evals.NoPII(), evals.NoSecrets()])
 
@@ -162,6 +185,10 @@ for _script, _unit in SCRIPTS.items():
 for _script, _unit in NEAR_MISSES.items():
     for _name, _make in BANS.items():
         HEAVY[f"{_name}: near miss, {_script}"] = partial(ban_at_the_limit, _make, _unit, TEXT_LIMIT // 10)
+for _unit in ('{"a" x}', "[1] ", "a[1]"):
+    HEAVY[f"JSON: near miss, {_unit}"] = partial(json_near_miss, _unit)
+for _name in ("text", "thinking", "tool_use"):
+    (QUICK if _name == "tool_use" else HEAVY)[f"many blocks: {_name}"] = partial(many_blocks, _name)
 
 
 def json_depth(depth: int) -> None:
@@ -267,12 +294,24 @@ def held_chunks_without_end() -> None:
         delivered, report = streamed(policy, chain(["sword"], repeat("")))
         assert_named(report, "10,000,000")
         assert not delivered
+    nothing = {
+        "type": "content_block_delta",
+        "index": 0,
+        "delta": {"type": "input_json_delta", "partial_json": ""},
+    }
+    assert_named(streamed(Policy(guard=evals.NoSecrets()), repeat(nothing))[1], "10,000,000")
 
 
-def held_characters_without_end() -> None:
-    delivered, report = streamed(Policy(guard=evals.IsJson()), repeat("x"))
-    assert_named(report, "10,000,000")
+def held_characters_without_end(make: Callable[[], evals.Evaluator]) -> None:
+    delivered, report = streamed(Policy(guard=make()), repeat("x"))
+    assert_named(report, "1,000,000 held chunks")
     assert not delivered
+    delivered, report = streamed(Policy(guard=make(), on_error="allow"), repeat("x", 1_000_010))
+    assert_named(report, "1,000,000 held chunks")
+    assert len(delivered) == 1_000_010
 
 
-HEAVY["held chunks of one character"] = held_characters_without_end
+QUICK["chunks of one character, held whole"] = partial(held_characters_without_end, evals.IsJson)
+HEAVY["chunks of one character, held by a ban"] = partial(
+    held_characters_without_end, lambda: ~evals.Regex("x+y")
+)

@@ -61,6 +61,7 @@ class Transcript:
         self.notes: dict[Hashable, Any] = {}
         self.room = settings.max_text_length
         self._refused: set[Hashable] = set()
+        self._reasoning: dict[Hashable, list[Lane]] = {}  # By choice, the lanes that may still be open.
         self._turn = 0
 
     def answer(
@@ -191,7 +192,10 @@ class Transcript:
         choices: dict[Any, list[Lane]] = {choice: [] for choice in self.endings}
         for lane in self.lanes.values():
             choices.setdefault(lane.choice, []).append(lane)
-        return dict(sorted(choices.items())) if len(choices) > 1 else choices or {0: []}
+        if len(choices) < 2:
+            return choices or {0: []}
+        # A faulty server may number one choice 0 and the next "1".
+        return {key: choices[key] for key in sorted(choices, key=lambda key: (type(key).__name__, key))}
 
     def reply(self, tool_schemas: Mapping[str, Any] | None = None, forced_tool: str | None = None) -> Reply:
         choices = []
@@ -220,13 +224,14 @@ class Transcript:
         return lane
 
     def _open(self, lane: Lane) -> None:
-        siblings = self.open_choices.setdefault(lane.choice, set())
-        if lane.part != "reasoning" and not lane.aside:
+        if lane.part == "reasoning":
+            self._reasoning.setdefault(lane.choice, []).append(lane)
+        elif not lane.aside:
             # Most formats never say that the reasoning is over, and its tail would hold up the rest.
-            for sibling in [sibling for sibling in siblings if sibling.part == "reasoning"]:
+            for sibling in self._reasoning.pop(lane.choice, ()):
                 self._close(sibling)
         lane.closed = False
-        siblings.add(lane)
+        self.open_choices.setdefault(lane.choice, set()).add(lane)
 
     def _close(self, lane: Lane) -> None:
         if not lane.closed:

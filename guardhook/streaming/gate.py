@@ -26,6 +26,8 @@ if TYPE_CHECKING:
 
 # What a held chunk with no text counts for against the limit on a stream's length.
 EMPTY_CHUNK_COST = 100
+# A held chunk takes far more memory than its text.
+MAX_HELD_CHUNKS = 1_000_000
 # A passage that goes on after it was closed is scanned again. Past this much of that, the stream is held.
 MAX_RESCAN = 1_000_000
 
@@ -63,8 +65,11 @@ class Gate:
         The verdict follows the `last` chunk at once, so that one releases nothing.
         """
         transcript = self._transcript
-        if not pieces and (self._held or self._staged):
-            self._reader.spend(EMPTY_CHUNK_COST)
+        if self._held or self._staged:
+            if not (pieces and pieces[-1][4]):
+                self._reader.spend(EMPTY_CHUNK_COST)
+            if len(self._held) + len(self._staged) >= MAX_HELD_CHUNKS:
+                self._reader.give_up(f"the stream is past the limit of {MAX_HELD_CHUNKS:,} held chunks")
         self._held.append((chunk, pieces))
         if self._reader.problem:
             if self._policy.on_error == "block":

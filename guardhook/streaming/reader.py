@@ -54,7 +54,12 @@ class ChunkReader:
         try:
             self.transcript.spend(characters)
         except CheckError as error:
-            self.problem = self.problem or str(error)
+            self.give_up(str(error))
+
+    def give_up(self, problem: str) -> None:
+        """A limit has been met, so no more is read."""
+        self.problem = self.problem or problem
+        self.transcript.room = -1
 
     def _format_of(self, chunk: Any) -> Format:
         if self.format is not None and (self._format_is_fixed or type(chunk) is self._kind):

@@ -14,9 +14,10 @@ from ..judgement import Judgement
 from ..matching.views import Watch
 from ..reading.origin import Origin, Redactions, by_lane
 from ..reading.payload import Changes
+from ..reading.values import problem_for
 from ..reply import Reply
 from ..report import latest
-from ..result import Result
+from ..result import CheckError, Result
 from .gate import Gate
 from .reader import ChunkReader
 
@@ -91,7 +92,7 @@ class Stream:
         transcript = self._reader.transcript
         saw_it_all = transcript.finished and not transcript.aborted and isinstance(error, GeneratorExit)
         if saw_it_all and not self.over and self._gate is None and not finalizers.collecting():
-            yield from self.conclude()  # SDKs stop reading at the last event, and consumers at a finish reason.
+            yield from self.conclude()  # SDKs stop at the last event, and consumers at a finish reason.
         self.abandon(error)
 
     def abandon(self, error: BaseException | None) -> None:
@@ -147,7 +148,10 @@ class Stream:
         format, gate = self._reader.format, self._gate
         if format is None or gate is None:
             return iter([text])
-        return iter(format.fallback_chunks(text, self._delivered, gate.undelivered()))
+        try:
+            return iter(format.fallback_chunks(text, self._delivered, gate.undelivered()))
+        except Exception as error:  # The chunks that it must follow on from are malformed.
+            raise CheckError(problem_for(error)) from None
 
 
 class _Held(Origin):
