@@ -10,9 +10,10 @@ from typing import Any, overload
 from ..extras import require
 from ..policy import Policy
 from ..report import Report
+from .dispatch import judged
 from .judging import Judge
 from .parallel import chunked
-from .rows import cells_of, rows_of
+from .rows import cells_of, labels_of, rows_of
 from .summary import Summary, html_table
 
 FAILURES_SHOWN = 10
@@ -21,10 +22,11 @@ FAILURES_SHOWN = 10
 class Reports(Sequence[Report]):
     """One `Report` for each row, in the rows' order."""
 
-    def __init__(self, policy: Policy, rows: list[Any], reports: list[Report]) -> None:
+    def __init__(self, policy: Policy, rows: list[Any], reports: list[Report], labels: Any) -> None:
         self.policy = policy
         self.rows = rows
         self._reports = reports
+        self._labels = labels
 
     @cached_property
     def summary(self) -> Summary:
@@ -36,17 +38,17 @@ class Reports(Sequence[Report]):
     def to_df(self) -> Any:
         """A pandas frame: each row's own cells, then the columns of `verdict_columns`.
 
-        A row's column that has one of those names is kept as `row.NAME`.
+        A row's column that has one of those names is kept as `row.NAME`. A pandas input's index is kept.
         """
         pandas = require("pandas", "pandas")
         columns = verdict_columns(self.policy)
         verdicts = pandas.DataFrame([verdict_cells(report) for report in self._reports], columns=columns)
-        if self.policy.redact:
+        if self.policy.redact and self.policy.enforce:  # In shadow mode, a report's text is not redacted.
             verdicts["redacted_text"] = [report.text for report in self._reports]
         own = pandas.DataFrame([cells_of(row) for row in self.rows], index=verdicts.index)
-        return pandas.concat(
-            [own.rename(columns={name: f"row.{name}" for name in verdicts}), verdicts], axis=1
-        )
+        own = own.rename(columns={name: f"row.{name}" for name in verdicts})
+        table = pandas.concat([own, verdicts], axis=1)
+        return table if self._labels is None else table.set_axis(self._labels)
 
     @overload
     def __getitem__(self, index: int) -> Report: ...
@@ -56,7 +58,8 @@ class Reports(Sequence[Report]):
 
     def __getitem__(self, index: int | slice) -> Report | Reports:
         if isinstance(index, slice):
-            return Reports(self.policy, self.rows[index], self._reports[index])
+            labels = None if self._labels is None else self._labels[index]
+            return Reports(self.policy, self.rows[index], self._reports[index], labels)
         return self._reports[index]
 
     def __iter__(self) -> Iterator[Report]:
@@ -90,10 +93,10 @@ def verdict_cells(report: Report) -> list[Any]:
 def run_policy(
     policy: Policy, data: Iterable[Any], column: str | None, max_parallel_evals: int, executor: Any
 ) -> Reports:
-    judge = Judge(policy, column, max_parallel_evals, executor)
+    judge = Judge(policy, column, max_parallel_evals)
     rows: list[Any] = []
     reports: list[Report] = []
-    for chunk, judged in judge.judged(chunked(rows_of(data), judge.chunk_size)):
+    for chunk, its_reports in judged(judge, chunked(rows_of(data), judge.chunk_size), executor):
         rows += chunk
-        reports += judged
-    return Reports(policy, rows, reports)
+        reports += its_reports
+    return Reports(policy, rows, reports, labels_of(data))

@@ -25,12 +25,21 @@ def rows_of(data: Any) -> Iterable[Any]:
         data = data.iter_rows(named=True)
     if hasattr(data, "itertuples"):
         names = list(data.columns)
+        if len(set(names)) < len(names):
+            raise ValueError(
+                "data has two columns of the same name, and one would be lost: rename or drop one"
+            )
         return (dict(zip(names, cells, strict=True)) for cells in data.itertuples(index=False, name=None))
     if hasattr(data, "to_batches"):
         return (row for batch in data.to_batches(1024) for row in batch.to_pylist())
     if isinstance(data, str | bytes | Mapping) or not isinstance(data, Iterable):
         raise wrong_type("data", "a list of rows (dicts or strings) or a data frame", data)
     return iter(data)
+
+
+def labels_of(data: Any) -> Any:
+    """The index of a pandas frame or series, by which pandas joins a table of results back to it."""
+    return data.index if hasattr(data, "iloc") else None
 
 
 def is_absent(cell: object) -> bool:
@@ -98,9 +107,10 @@ def reply_in(row: Mapping[Any, Any], column: str | None) -> Any:
 
 def _nested(row: Any, path: str) -> Any:
     for step in path.split("."):
-        if not isinstance(row, Mapping) or step not in row:
+        try:
+            row = row[int(step)] if isinstance(row, list) else row[step]
+        except (LookupError, TypeError, ValueError):
             return NO_COLUMN
-        row = row[step]
     return row
 
 

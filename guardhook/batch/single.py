@@ -14,7 +14,7 @@ from ..extras import require
 from ..reading.values import read_text
 from ..result import Result
 from .parallel import on_threads
-from .rows import cells_of, fields_of, is_absent, read_row, rows_of
+from .rows import cells_of, fields_of, is_absent, labels_of, read_row, rows_of
 
 VERDICT_COLUMNS = ("display_name", "failed", "grade_reason", "runtime", "model", "passed", "status")
 
@@ -34,19 +34,15 @@ class RowResult(Result):
 class RowResults(list[RowResult]):
     """One result for each row, in the rows' order."""
 
+    #: The index of the pandas frame that the rows came from.
+    labels: Any = None
+
     def to_df(self) -> Any:
         """A pandas frame: each row's own cells, then its verdict. `failed` is true for `error` too."""
         records = [_record(result) for result in self]
-        return require("pandas", "pandas").DataFrame(records, columns=None if records else VERDICT_COLUMNS)
-
-
-class _Draft(Result):
-    """A `RowResult` before it is frozen. Its own constructor costs more than most checks do."""
-
-    __slots__ = ("row", "runtime")
-    __setattr__ = object.__setattr__
-    __delattr__ = object.__delattr__
-    __init__ = object.__init__
+        return require("pandas", "pandas").DataFrame(
+            records, index=self.labels, columns=None if records else VERDICT_COLUMNS
+        )
 
 
 def run_row(evaluator: Evaluator, row: Any) -> RowResult:
@@ -55,19 +51,18 @@ def run_row(evaluator: Evaluator, row: Any) -> RowResult:
     text = row.get("text") if isinstance(row, dict) else row
     subject = read_text(text) if isinstance(text, str) else read_row(row).subject
     result = evaluator.explain(subject, fields_of(row, evaluator.needs) if evaluator.needs else NO_FIELDS)
-    draft: Any = _Draft()
-    draft.name, draft.status, draft.reason = result.name, result.status, result.reason
-    draft.score, draft.matches, draft.value = result.score, result.matches, result.value
-    draft.row, draft.runtime = row, (perf_counter() - started) * 1000
-    draft.__class__ = RowResult
-    frozen: RowResult = draft
-    return frozen
+    runtime = (perf_counter() - started) * 1000
+    return RowResult(
+        result.name, result.status, result.reason, result.score, result.matches, result.value, row, runtime
+    )
 
 
 def run_rows(evaluator: Evaluator, data: Iterable[Any], max_parallel_evals: int) -> RowResults:
     whole_number("max_parallel_evals", max_parallel_evals, minimum=1)
     threads = max_parallel_evals if evaluator.waits else 1
-    return RowResults(on_threads(partial(run_row, evaluator), list(rows_of(data)), threads))
+    results = RowResults(on_threads(partial(run_row, evaluator), list(rows_of(data)), threads))
+    results.labels = labels_of(data)
+    return results
 
 
 def _record(result: RowResult) -> dict[str, Any]:

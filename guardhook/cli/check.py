@@ -13,9 +13,10 @@ from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from typing import Any
 
+from ..batch.dispatch import judged
 from ..batch.judging import Judge
 from ..policy import Policy
-from .escaping import one_line
+from ..telemetry.attributes import printable
 from .outcome import Outcome
 from .outputs import RowWriter, replacing, row_writer
 from .page import as_html
@@ -33,6 +34,7 @@ def check(options: Namespace) -> int:
     previous = signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that drafts are deleted.
     try:
         outcome = _run(options)
+        _print((as_json if options.json else as_text)(outcome))
     except KeyboardInterrupt:
         problem = "interrupted before the last row"
     except OSError as error:
@@ -42,34 +44,37 @@ def check(options: Namespace) -> int:
     except Exception as error:  # Python's own status for a crash is 1, which would read as a verdict.
         problem = f"stopped by {type(error).__name__}"
     else:
-        if isinstance(sys.stdout, io.TextIOWrapper):
-            sys.stdout.reconfigure(errors="backslashreplace")
-        with suppress(BrokenPipeError):
-            print((as_json if options.json else as_text)(outcome, options.show_text), flush=True)
         return PASSED if outcome.ok else FAILED
     finally:
         signal.signal(signal.SIGTERM, previous)
-    print(f"guardhook: {one_line(problem)}", file=sys.stderr)
+    print(f"guardhook: {printable(problem)}", file=sys.stderr)
     return COULD_NOT_RUN
 
 
+def _print(summary: str) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    with suppress(BrokenPipeError):
+        print(summary, flush=True)
+
+
 def _run(options: Namespace) -> Outcome:
-    policy = Policy.from_file(options.policy)
+    # Shadow mode gives the same verdicts, but would leave blocked and unredacted text in the results.
+    policy = Policy.from_file(options.policy, enforce=True)
+    judge = Judge(policy, options.column, options.max_parallel_evals)
     paths = {kind: path for kind in ("output", "junit", "html") if (path := getattr(options, kind))}
     _refuse_overwriting([Path(options.file), options.policy], paths)
     with ExitStack() as stack:
         source = stack.enter_context(closing(Source(options.file, options.format, options.column)))
         name = policy.name or options.policy.stem
-        outcome = Outcome(policy, name, source.name, options.column, options.min_pass_rate)
+        outcome = Outcome(policy, name, source.name, options.column, options.min_pass_rate, options.show_text)
         # Opened first, so that a wrong path is found before the work and not after it.
         files = {kind: stack.enter_context(replacing(path)) for kind, path in paths.items()}
         write = row_writer(options.output, files["output"], policy) if options.output else None
         with executor_for(options.jobs, options.dask) as executor:
-            _judge_all(
-                source, Judge(policy, options.column, options.max_parallel_evals, executor), outcome, write
-            )
+            _judge_all(source, judge, executor, outcome, write)
         if options.junit:
-            files["junit"].write(as_junit(outcome, options.show_text))
+            files["junit"].write(as_junit(outcome))
         if options.html:
             files["html"].write(as_html(outcome))
     return outcome
@@ -83,11 +88,13 @@ def _refuse_overwriting(inputs: list[Path], outputs: dict[str, Path]) -> None:
         taken.add(path.resolve())
 
 
-def _judge_all(source: Source, judge: Judge, outcome: Outcome, write: RowWriter | None) -> None:
+def _judge_all(
+    source: Source, judge: Judge, executor: Any, outcome: Outcome, write: RowWriter | None
+) -> None:
     lines: deque[int | None] = deque()
     chunks = _chunks(source, judge.chunk_size, lines)
-    with closing(_Progress(source)) as progress, closing(judge.judged(chunks)) as judged:
-        for rows, reports in judged:
+    with closing(_Progress(source)) as progress, closing(judged(judge, chunks, executor)) as results:
+        for rows, reports in results:
             for row, report in zip(rows, reports, strict=True):
                 line = lines.popleft()
                 outcome.add(line, row, report)
@@ -117,6 +124,8 @@ class _Progress:
         self.source = source
         self.due = 0.0 if sys.stderr.isatty() else float("inf")
         self.width = 0
+        if sys.stderr.isatty():  # With slow checks, the first rows take a while.
+            self._write("checking")
 
     def show(self, outcome: Outcome) -> None:
         if time.monotonic() >= self.due:

@@ -25,10 +25,16 @@ def add_check_options(parser: ArgumentParser) -> None:
 
     add = parser.add_argument_group("results").add_argument
     add("--json", action="store_true", help="print the summary as JSON")
-    add("--output", metavar="PATH", type=Path, help="write each row's results to a .jsonl, .csv or .tsv file")
-    add("--junit", metavar="PATH", type=Path, help="write JUnit XML")
-    add("--html", metavar="PATH", type=Path, help="write a self-contained page, which quotes replies")
-    add("--show-text", action="store_true", help="quote failed replies in the summary and in JUnit XML")
+    add(
+        "--output", metavar="PATH", type=_path, help="write each row's results to a .jsonl, .csv or .tsv file"
+    )
+    add("--junit", metavar="PATH", type=_path, help="write JUnit XML")
+    add("--html", metavar="PATH", type=_path, help="write a self-contained page, which quotes replies")
+    add(
+        "--show-text",
+        action="store_true",
+        help="quote replies unredacted: in the summary, JUnit XML and the page",
+    )
 
     scale = parser.add_argument_group("scale")
     add = scale.add_mutually_exclusive_group().add_argument
@@ -41,6 +47,12 @@ def add_check_options(parser: ArgumentParser) -> None:
         default=16,
         help="rows whose network checks run at once, in each worker (default: 16)",
     )
+
+
+def _path(text: str) -> Path:
+    if text == "-":
+        raise ArgumentTypeError("must name a file: standard output carries the summary")
+    return Path(text)
 
 
 def _rate(text: str) -> float:

@@ -10,52 +10,51 @@ from typing import Any
 
 from ..batch.rows import read_row
 from ..batch.summary import Summary
-from ..evals.base import NO_FIELDS
 from ..evals.search import Scanning
+from ..evals.sensitive import NoPII, NoSecrets
 from ..policy import Policy
 from ..reply import as_reply
 from ..report import Report
 from ..result import Result
+from .excerpts import Excerpt, excerpt_of
 
 #: Of the `--json` summary and the `--output` rows. It changes only if a key goes or changes its meaning.
 FORMAT_VERSION = 1
 KEPT_PER_VERDICT, MAX_KEPT = 100, 1000
-EXCERPT_LENGTH, LEAD_IN, REASON_LENGTH, QUOTE_LENGTH = 2000, 300, 300, 120
+REASON_LENGTH = 300
 
 
 @dataclass(frozen=True, slots=True)
 class Example:
-    """A row that is kept to be shown. `marks` are the offsets in `excerpt` of what the checks found."""
+    """A row that is kept to be shown."""
 
     row: int
     line: int | None
     id: str | None
     action: str
     failures: tuple[Result, ...]
-    excerpt: str
-    marks: tuple[tuple[int, int], ...]
+    excerpt: Excerpt
 
     @property
     def place(self) -> str:
         details = [f"line {self.line}" if self.line else "", "" if self.id is None else f"id {self.id}"]
         return f"row {self.row}" + (f" ({', '.join(filter(None, details))})" if any(details) else "")
 
-    @property
-    def quote(self) -> str:
-        """A line's worth of the reply, from just before what was found."""
-        start = max(0, self.marks[0][0] - QUOTE_LENGTH // 4) if self.marks else 0
-        end = start + QUOTE_LENGTH
-        return "…" * bool(start) + self.excerpt[start:end] + "…" * (end < len(self.excerpt))
-
 
 class Outcome:
-    """The counts, and the first rows with each kind of verdict."""
+    """The counts, and the first rows with each kind of verdict.
+
+    Without `show_text`, those rows lack what the policy redacts, and the personal data and secrets
+    that it looks for at any level: a page of results travels further than its dataset.
+    """
 
     def __init__(
-        self, policy: Policy, name: str, file: str, column: str | None, min_pass_rate: float
+        self, policy: Policy, name: str, file: str, column: str | None, min_pass_rate: float, show_text: bool
     ) -> None:
         self.policy, self.name, self.file, self.column = policy, name, file, column
-        self.min_pass_rate = min_pass_rate
+        self.min_pass_rate, self.show_text = min_pass_rate, show_text
+        sensitive = [c for c in policy.checks if isinstance(c, NoPII | NoSecrets) and c not in policy.redact]
+        self._hidden = [] if show_text else [ban.scanner for ban in (*policy.redact, *sensitive)]
         self.summary = Summary(check.name for check in policy.checks)
         self.examples: list[Example] = []
         self._kept: Counter[tuple[str, str] | None] = Counter()
@@ -86,18 +85,10 @@ class Outcome:
 
     def _example(self, line: int | None, row: Any, report: Report) -> Example:
         reply = as_reply(read_row(row, self.column).subject)
-        passages = ("".join(passage.blocks) for choice in reply.choices for passage in choice.passages)
-        text = "\n\n".join(filter(None, passages))
-        # Found afresh: a result's own offsets may be into one passage, or into the redacted text.
         wanted = {result.name for result in report.failures}
         checks = [
             c for c in self.policy.checks if isinstance(c, Scanning) and (c.name in wanted or not wanted)
         ]
-        marks = sorted(span for check in checks for span in check.explain(text, NO_FIELDS).matches)
-        start = marks[0][0] - LEAD_IN if marks and marks[0][0] > EXCERPT_LENGTH - LEAD_IN else 0
-        end = start + EXCERPT_LENGTH
-        before, after = "…" * bool(start), "…" * (end < len(text))
-        shift = len(before) - start
         identifier = row_id(row)
         return Example(
             row=self.summary.rows,
@@ -105,8 +96,7 @@ class Outcome:
             id=None if identifier is None else str(identifier)[:80],
             action=report.action,
             failures=tuple(replace(r, reason=r.reason[:REASON_LENGTH], value=None) for r in report.failures),
-            excerpt=before + text[start:end] + after,
-            marks=tuple((a + shift, min(b, end) + shift) for a, b in marks if a < end),
+            excerpt=excerpt_of(reply, checks, self._hidden),
         )
 
 

@@ -14,7 +14,7 @@ from typing import IO, Any
 from ..batch.reports import verdict_cells, verdict_columns
 from ..policy import Policy
 from ..report import Report
-from .escaping import spreadsheet_cell
+from .escaping import spreadsheet_cell, spreadsheet_reply
 from .outcome import FORMAT_VERSION, row_id
 from .records import CannotRun
 
@@ -30,11 +30,13 @@ def replacing(path: Path) -> Iterator[IO[str]]:
             yield file
         return
     target = path.resolve()
-    if not target.parent.is_dir():
-        raise CannotRun(f"cannot write {path}: there is no such folder")
     draft = target.with_name(f".{target.name}.{os.urandom(4).hex()}.part")
     try:
-        with _open(draft, "x") as file:
+        file = _open(draft, "x")
+    except OSError as error:
+        raise CannotRun(f"cannot write {path}: {error.strerror}") from None
+    try:
+        with file:
             if target.exists():
                 shutil.copymode(target, draft)
             yield file
@@ -75,8 +77,7 @@ def _table_writer(file: IO[str], policy: Policy, dialect: str) -> RowWriter:
     table.writerow(map(spreadsheet_cell, ["row", "line", "id", *verdict_columns(policy), "text"]))
 
     def write(number: int, line: int | None, row: Any, report: Report) -> None:
-        table.writerow(
-            map(spreadsheet_cell, [number, line, row_id(row), *verdict_cells(report), report.text])
-        )
+        cells = [number, line, row_id(row), *verdict_cells(report), spreadsheet_reply(report.text)]
+        table.writerow(map(spreadsheet_cell, cells))
 
     return write

@@ -11,7 +11,11 @@ from string import Template
 from ..batch.summary import HEADINGS, percent
 from ..result import Status
 from .escaping import visible
+from .excerpts import Excerpt
 from .outcome import KEPT_PER_VERDICT, Example, Outcome
+
+_AS_WRITTEN = "Replies are quoted as written, before redaction."
+_CLEANED = "Labels stand for what the policy redacts, and for personal data and secrets that it looks for."
 
 
 def as_html(outcome: Outcome) -> str:
@@ -43,6 +47,7 @@ def as_html(outcome: Outcome) -> str:
         ),
         options="".join(f'<option value="{i}">{_text(name)}</option>' for name, i in index_of.items()),
         kept=KEPT_PER_VERDICT,
+        quoting=_AS_WRITTEN if outcome.show_text else _CLEANED,
         initial="failing" if summary.passed < summary.rows else "all",
         examples="\n".join(_article(example, index_of) for example in outcome.examples),
     )
@@ -71,18 +76,17 @@ def _article(example: Example, index_of: dict[str, int]) -> str:
     )
     reasons = reasons or '<li><span class="badge pass">pass</span></li>'
     action = "" if example.action == "allow" else f"<span>would be {example.action}ed</span>"
-    text = f'<div class="reply" dir="auto">{_highlighted(example)}</div>' if example.excerpt else ""
-    if example.excerpt.isspace():
+    excerpt = example.excerpt
+    text = f'<div class="reply" dir="auto">{_highlighted(excerpt)}</div>' if excerpt.text else ""
+    if excerpt.text.isspace():
         text = "<p>The reply is only white space.</p>"
     heading = f"<h3><span>{_text(example.place)}</span>{action}</h3>"
     return f'<article data-verdicts="{verdicts}">{heading}<ul>{reasons}</ul>{text}</article>'
 
 
-def _highlighted(example: Example) -> str:
-    text, pieces, done = example.excerpt, [], 0
-    for start, end in example.marks:
-        if end > done:
-            start = max(start, done)
-            pieces += [_text(text[done:start]), f"<mark>{_text(text[start:end])}</mark>"]
-            done = end
+def _highlighted(excerpt: Excerpt) -> str:
+    text, pieces, done = excerpt.text, [], 0
+    for start, end in excerpt.marks:
+        pieces += [_text(text[done:start]), f"<mark>{_text(text[start:end])}</mark>"]
+        done = end
     return "".join([*pieces, _text(text[done:])])

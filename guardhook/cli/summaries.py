@@ -5,27 +5,28 @@ from __future__ import annotations
 import json
 from xml.etree import ElementTree
 
-from .escaping import one_line, visible
+from ..telemetry.attributes import printable
+from .escaping import visible
 from .outcome import FORMAT_VERSION, Outcome
 
 FAILURES_LISTED = 10
 
 
-def as_text(outcome: Outcome, show_text: bool) -> str:
+def as_text(outcome: Outcome) -> str:
     lines = [f"{outcome.name} on {outcome.file}", ""]
-    if failures := _failure_lines(outcome, show_text):
+    if failures := _failure_lines(outcome):
         lines += ["First failures", *(f"  {line}" for line in failures), ""]
-    return "\n".join([*map(one_line, lines), visible(repr(outcome.summary)), outcome.verdict])
+    return "\n".join([*map(printable, lines), visible(repr(outcome.summary)), outcome.verdict])
 
 
-def as_json(outcome: Outcome, show_text: bool) -> str:
+def as_json(outcome: Outcome) -> str:
     failures = [
         {
             "row": example.row,
             "line": example.line,
             "id": example.id,
             "results": [{"name": r.name, "status": r.status, "reason": r.reason} for r in example.failures],
-            **({"text": example.quote} if show_text else {}),
+            **({"text": example.excerpt.quote} if outcome.show_text else {}),
         }
         for example in outcome.failed(FAILURES_LISTED)
     ]
@@ -34,15 +35,15 @@ def as_json(outcome: Outcome, show_text: bool) -> str:
     return json.dumps(run | gate | outcome.summary.to_dict() | {"first_failures": failures}, indent=2)
 
 
-def as_junit(outcome: Outcome, show_text: bool) -> str:
+def as_junit(outcome: Outcome) -> str:
     """A test case for the gate and one for each check. None fails in a run that passes the gate."""
-    summary, name = outcome.summary, one_line(outcome.name)
+    summary, name = outcome.summary, printable(outcome.name)
     root = ElementTree.Element("testsuites")
     suite = ElementTree.SubElement(root, "testsuite", name=name)
 
     def add_case(title: str, kind: str, message: str, check: str | None) -> None:
-        case = ElementTree.SubElement(suite, "testcase", classname=f"guardhook.{name}", name=one_line(title))
-        details = "\n".join([message, *map(one_line, _failure_lines(outcome, show_text, check))])
+        case = ElementTree.SubElement(suite, "testcase", classname=f"guardhook.{name}", name=printable(title))
+        details = "\n".join([message, *map(printable, _failure_lines(outcome, check))])
         ElementTree.SubElement(
             case, kind, {} if kind == "system-out" else {"message": message}
         ).text = details
@@ -63,7 +64,7 @@ def as_junit(outcome: Outcome, show_text: bool) -> str:
     return f'<?xml version="1.0" encoding="utf-8"?>\n{ElementTree.tostring(root, encoding="unicode")}\n'
 
 
-def _failure_lines(outcome: Outcome, show_text: bool, check: str | None = None) -> list[str]:
+def _failure_lines(outcome: Outcome, check: str | None = None) -> list[str]:
     lines = []
     for example in outcome.failed(FAILURES_LISTED, check):
         # A broken row gives every check the same error, which is worth saying once.
@@ -73,6 +74,6 @@ def _failure_lines(outcome: Outcome, show_text: bool, check: str | None = None) 
                 names.setdefault((result.status, result.reason), []).append(result.name)
         lines.append(example.place)
         lines += [f"  {status:<5}  {', '.join(each)}: {reason}" for (status, reason), each in names.items()]
-        if show_text and example.quote:
-            lines.append(f"  > {example.quote}")
+        if outcome.show_text and example.excerpt.quote:
+            lines.append(f"  > {example.excerpt.quote}")
     return lines

@@ -51,6 +51,8 @@ def read_table(lines: Iterator[str], column: str | None, delimiters: str) -> Ite
         line, is_retry = source.number + 1, bool(source.again)
         try:
             cells = next(reader, None)
+            if dialect["delimiter"] == "\t" and _are_rows(source.taken, len(header)):
+                raise csv.Error
         except csv.Error:
             if is_retry and len(source.taken) > 1:  # Going back again and again would take quadratic time.
                 yield broken(line, f"lines {line} to {source.number} have a stray quote or an endless cell")
@@ -72,6 +74,12 @@ def read_table(lines: Iterator[str], column: str | None, delimiters: str) -> Ite
             # A table cannot tell an empty cell from none, so only a reply counts as empty text.
             row = {name: cell for name, cell in zip(header, cells, strict=False) if cell or name in named}
             yield Record(line, row, sum(map(len, source.taken)))
+
+
+def _are_rows(lines: list[str], width: int) -> bool:
+    """Whether the lines of one TSV record are each a row. Many tools write TSV with no quoting."""
+    tabs = width - 1
+    return len(lines) > 1 and tabs > 0 and all(line.count("\t") == tabs and line[0] != "\t" for line in lines)
 
 
 def _with_line_feeds(lines: Iterator[str]) -> Iterator[str]:
@@ -101,6 +109,8 @@ def _find_header(
             padded = line.count(f"{delimiter} ") == len(header) - 1 > 0
             return number, header, {"delimiter": delimiter, "skipinitialspace": padded}
         above.append(line)
+    if not "".join(above).strip():
+        raise CannotRun("there are no rows to check")
     raise no_column(column, f"the first {HEADER_SEARCH_LINES} lines have no")
 
 

@@ -9,13 +9,14 @@ import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
 from contextlib import contextmanager, suppress
+from multiprocessing.connection import Connection
 from typing import Any
 
 from ..extras import require
 from .records import CannotRun
 
 ATTEMPTS = 3
-CONNECT_SECONDS = 10
+CONNECT_SECONDS, STOP_SECONDS = 10, 1
 
 
 @contextmanager
@@ -53,6 +54,7 @@ class Processes:
 
     def __init__(self, count: int) -> None:
         self._max_workers = count
+        self._workers_end, self._lifeline = multiprocessing.Pipe(duplex=False)
         self._pool = self._new_pool()
 
     def submit(self, task: Callable[[], Any]) -> _Attempts:
@@ -66,11 +68,17 @@ class Processes:
         return self._pool.submit(task)
 
     def stop(self) -> None:
+        """Workers get a moment to leave. One in the middle of slow checks is then cut off."""
+        deadline = threading.Timer(STOP_SECONDS, self._lifeline.close)
+        deadline.start()
         self._pool.shutdown(cancel_futures=True)
+        deadline.cancel()
+        self._lifeline.close()
 
     def _new_pool(self) -> ProcessPoolExecutor:
         # Forking is unsafe once there are threads, and a broken pool is replaced in mid-run.
-        return ProcessPoolExecutor(self._max_workers, multiprocessing.get_context("spawn"), _follow_parent)
+        context = multiprocessing.get_context("spawn")
+        return ProcessPoolExecutor(self._max_workers, context, _follow_parent, (self._workers_end,))
 
 
 class _Attempts:
@@ -90,13 +98,13 @@ class _Attempts:
         self.future.cancel()
 
 
-def _follow_parent() -> None:
-    """Leave Ctrl-C to the command, and end when it does, even if it is killed."""
+def _follow_parent(lifeline: Connection) -> None:
+    """Leave Ctrl-C to the command, and end when it closes the lifeline, or is killed."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
 
     def watch() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os._exit(1)
+        with suppress(EOFError, OSError):
+            lifeline.recv_bytes()
+        os._exit(1)
 
     threading.Thread(target=watch, daemon=True).start()

@@ -45,6 +45,8 @@ def _policy(node: Node) -> Policy:
     given = node.value
     options = {key: argument(node[key], key, s) for key, s in option_schemas().items() if key in given}
     options |= {level: _checks(node[level]) for level in LEVELS if level in given}
+    for index, check in enumerate(options.get("redact", ())):
+        _built(node["redact"][index], Policy, redact=check)  # Alone, so that a refusal has its place.
     if "input" in given:
         node["input"].require_mapping("key", [*LEVELS, *option_schemas()])
         options["input"] = _policy(node["input"])

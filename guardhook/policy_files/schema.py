@@ -111,6 +111,9 @@ def _schema_of(hint: Any) -> Schema:
         elif isinstance(kind, type) and issubclass(kind, Iterable):
             schema["type"].append("array")
             schema["items"] = _schema_of(next(iter(get_args(member)), Any))
+    # A bare `a, b` or `banned.txt` would load as one odd keyword, and so ban nothing.
+    if "array" in schema["type"] and "string" in schema["type"]:
+        schema["type"].remove("string")
     if len(schema["type"]) == 1:
         (schema["type"],) = schema["type"]
     return schema if schema["type"] not in ([], "null") else {}

@@ -13,14 +13,14 @@ from typing import Any
 from .schema import Schema, arguments_schema, evaluator_names, may_be_in_file
 from .syntax import PARSERS, Unquoted, Unreadable, parse_file, read_file
 
-_VARIABLE = re.compile(r"\$(\$?)\{([A-Za-z_][A-Za-z0-9_]*)\}")
+_VARIABLE = re.compile(r"\$(\$?)\{([A-Za-z_][A-Za-z0-9_]*)(:[^{}]*)?\}")
 _FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _KINDS = {
     "string": "text",
     "boolean": "true or false",
-    "integer": "a whole number (without quotes)",
-    "number": "a number (without quotes)",
-    "array": "a list",
+    "integer": "a whole number, such as 2000 (without quotes)",
+    "number": "a number, such as 0.5 (without quotes)",
+    "array": "a list, such as [a, b]",
     "object": "a mapping",
 }
 
@@ -81,14 +81,14 @@ def argument(node: Node, name: str, schema: Schema) -> Any:
     else:
         # Code is left as it is written: the sandbox is meant to have no environment.
         value = _typed(node, schema, variables=name != "code")
-        if "items" in schema and isinstance(value, str):
-            _refuse_disguised_list(node, value)
     error = best_match(Draft202012Validator(schema).iter_errors(value))
     if error is None:
         return value
     # The library's own message quotes the value.
     expected = error.schema.get("enum") or [_KINDS[kind] for kind in _kinds(error.schema) if kind != "null"]
     subject = "".join(f"item {step} " if isinstance(step, int) else "each value " for step in error.path)
+    if not subject and may_be_in_file(name, schema):
+        expected = [*expected, "{file: NAME}"]
     raise node.mistake(f"{subject}must be {' or '.join(expected)}")
 
 
@@ -102,11 +102,20 @@ def _typed(node: Node, schema: Schema, *, variables: bool) -> Any:
     if isinstance(value, dict):
         known = _rule_arguments(value)
         others: Schema = schema.get("additionalProperties", {})
-        return {key: _typed(node[key], known.get(key, others), variables=variables) for key in value}
+        return {
+            key: argument(node[key], key, known[key])
+            if key in known
+            else _typed(node[key], others, variables=variables)
+            for key in value
+        }
     if isinstance(value, list):
         return [_typed(item, schema.get("items", {}), variables=variables) for item in node.items()]
     if not isinstance(value, str):
         return value
+    if "\b" in value:  # A pattern with it would never match.
+        raise node.mistake(
+            r"has \b in double quotes, where it is a backspace: write \\b, or use single quotes"
+        )
     text = _VARIABLE.sub(lambda found: _variable(node, found), value) if variables else str(value)
     kinds = _kinds(schema)
     if not isinstance(value, Unquoted):
@@ -128,20 +137,14 @@ def _rule_arguments(mapping: dict[str, Any]) -> dict[str, Schema]:
 
 
 def _variable(node: Node, found: re.Match[str]) -> str:
-    escaped, name = found.groups()
+    escaped, name, default = found.groups()
     if escaped:
         return found[0][1:]
+    if default:
+        raise node.mistake("${NAME} takes no default: set the variable (write $${...} to mean the text)")
     if not os.environ.get(name):
         raise node.mistake(f"the environment variable {name} is not set (write $${{...}} to mean the text)")
     return os.environ[name]
-
-
-def _refuse_disguised_list(node: Node, text: str) -> None:
-    """Either would load as one odd keyword, and so ban nothing."""
-    if "\n" in text:
-        raise node.mistake("is text of several lines: write a list, with one entry to an item")
-    if os.path.isfile(node.file.parent / text):
-        raise node.mistake("is the name of a file: write {file: NAME} to read it, or [NAME] to mean the text")
 
 
 def _side_file(node: Node, name: str, schema: Schema) -> Node:

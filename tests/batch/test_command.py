@@ -7,11 +7,13 @@ import shutil
 import signal
 import subprocess
 import sys
+import threading
 from xml.etree import ElementTree
 
 import pytest
 
 from guardhook.cli import main
+from support.server import Server
 
 COMMAND = [sys.executable, "-m", "guardhook", "check", "-", "--policy", "policy.yaml"]
 ROWS = [
@@ -46,7 +48,7 @@ def test_the_gate_sets_the_status_and_junit_agrees(rate, status, check):
 
 
 @pytest.mark.parametrize(
-    "options", [["--min-pass-rate", "95"], ["--jobs", "0"], ["--jobs", "2", "--dask", "x"]]
+    "options", [["--min-pass-rate", "95"], ["--jobs", "0"], ["--output", "-"], ["--jobs", "2", "--dask", "x"]]
 )
 def test_bad_options(options, check):
     with pytest.raises(SystemExit, match="2"):
@@ -96,11 +98,16 @@ def test_text_stays_text_in_the_terminal_and_xml(check):
 
 
 def test_text_stays_text_in_a_spreadsheet(check):
-    formulas = ["=1+1", "+1", "-1", "@A1", " =1", "\t=1"]
-    check("a.jsonl", [{"id": "=2", "text": text} for text in [*formulas, "é;=1"]], "--output", "out.csv")
+    formulas = ["=1+1", "+1", "-1", "@A1", " =1", "\t=1", "007", "1e5", "1/2", "$5", "TRUE"]
+    check(
+        "a.jsonl",
+        [{"id": "=2", "text": text} for text in [*formulas, "é;=1", "1. Go"]],
+        "--output",
+        "out.csv",
+    )
     with open("out.csv", encoding="utf-8-sig", newline="") as file:
         rows = list(csv.DictReader(file))
-    assert [row["text"] for row in rows] == [*(f"'{text}" for text in formulas), "é;=1"]
+    assert [row["text"] for row in rows] == [*(f"'{text}" for text in formulas), "é;=1", "1. Go"]
     assert {(row["id"], row["NoPII.status"]) for row in rows} == {("'=2", "pass")}
 
 
@@ -111,8 +118,65 @@ def test_the_page_is_bounded_and_marks_matches(check, folder):
     ]
     check("a.jsonl", rows, "--html", "page.html")
     page = (folder / "page.html").read_text()
-    assert re.findall("<mark>(.*?)</mark>", page) == ["pat@example.com", "SwordFish"]
+    assert re.findall("<mark>(.*?)</mark>", page) == ["[EMAIL]", "SwordFish"]
     assert page.count("<article") == 102
+
+
+def chat(**message):
+    return {"object": "chat.completion", "choices": [{"message": {"role": "assistant", **message}}]}
+
+
+CALL = {"id": "1", "type": "function", "function": {"name": "mail", "arguments": '{"to": "pat@example.com"}'}}
+PRIVATE = {
+    "plain": "Ask pat@example.com.",
+    "blocked": "swordfish pat@example.com",
+    "past the matches that a result lists": "a@b.co " * 150 + "pat@example.com",
+    "at the excerpt's edge": "a " * 997 + "pat@example.com",
+    "escaped": '{"to": "pat\\u0040example.com"}',
+    "reasoning": {"response": chat(content="Done.", reasoning_content="Ask pat@example.com.")},
+    "tool call": {"response": chat(content=None, tool_calls=[CALL])},
+}
+
+
+@pytest.mark.parametrize(
+    "checks",
+    [
+        "redact: [NoPII]\nguard: [ContainsNone: {keywords: [swordfish]}]",
+        "redact: [NoPII]\nenforce: false",
+        "guard: [NoPII]",
+        "observe: [NoPII]",
+        r"redact: [not: {Regex: {pattern: 'pat@\S+com'}}]",
+    ],
+)
+def test_the_page_quotes_private_text_only_on_request(checks, check, folder):
+    (folder / "policy.yaml").write_text(f"version: 1\n{checks}")
+    for options, quoted in (([], 0), (["--show-text"], len(PRIVATE))):
+        check("a.jsonl", list(PRIVATE.values()), "--html", "page.html", *options)
+        replies = re.findall('<div class="reply".*?</div>', (folder / "page.html").read_text(), re.DOTALL)
+        assert len(replies) == len(PRIVATE)
+        assert sum("pat" in reply for reply in replies) == quoted
+
+
+def test_the_page_withholds_what_cannot_be_redacted(check, folder, monkeypatch):
+    monkeypatch.setattr("guardhook.matching.redaction.MAX_MATCHES", 1)
+    check("a.jsonl", ["pat@example.com pat@example.com"], "--html", "page.html")
+    page = (folder / "page.html").read_text()
+    assert ("pat@" in page, "could not be redacted" in page) == (False, True)
+
+
+def test_shadow_mode_leaves_no_banned_text_in_the_results(check, folder):
+    with (folder / "policy.yaml").open("a") as policy:
+        policy.write("enforce: false")
+    assert [row["text"] for row in check("a.jsonl", ROWS).rows] == ["fine", None, "[EMAIL]", "ok"]
+
+
+def test_a_summary_that_cannot_be_printed_is_status_2(check, monkeypatch):
+    def write(text):
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr(sys.stdout, "write", write)
+    run = check("a.jsonl", ROWS)
+    assert (run.status, "No space left" in run.err) == (2, True)
 
 
 @pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium")
@@ -158,13 +222,42 @@ def test_an_interrupted_run_keeps_the_earlier_output(stop, folder):
         os.close(terminal)
         process.stdin.write(b'{"text": "a"}\n' * 700)
         process.stdin.flush()
-        assert b"500 rows, 0 did not pass" in os.read(screen, 100)
+        shown = b""
+        while b"500 rows, 0 did not pass" not in shown:
+            shown += os.read(screen, 100)
         process.send_signal(getattr(signal, stop))
         status = process.wait(10)
     os.close(screen)
     assert (folder / "out.jsonl").read_text() == "earlier"
     if stop == "SIGTERM":
         assert (status, sorted(os.listdir(folder))) == (2, ["out.jsonl", "policy.yaml"])
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs signals")
+def test_an_interrupt_does_not_wait_for_a_workers_slow_checks(folder):
+    asked, over = threading.Event(), threading.Event()
+
+    def respond(request):
+        asked.set()
+        over.wait(30)
+        return 200, {}, {"result": True}
+
+    with Server(respond) as server:
+        (folder / "policy.yaml").write_text(
+            f"version: 1\nguard: [ApiCall: {{url: '{server.url}', timeout: 30}}]"
+        )
+        with subprocess.Popen(
+            [*COMMAND, "--jobs", "2"], stdin=subprocess.PIPE, stderr=subprocess.PIPE
+        ) as process:
+            try:
+                process.stdin.write(b'"a"\n' * 700)
+                process.stdin.flush()
+                assert asked.wait(20)
+                process.terminate()
+                assert process.wait(10) == 2
+                assert process.stderr.read() == b"guardhook: interrupted before the last row\n"
+            finally:
+                over.set()
 
 
 def test_standard_input(folder):

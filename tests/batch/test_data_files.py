@@ -6,7 +6,7 @@ import random
 import pandas
 import pytest
 
-from guardhook.cli import sources, tables
+from guardhook.cli import json_rows, tables
 
 TEXTS = ["NA", "null", "007", "", 'She said "hi";\n\nthen, left\tfor good', "café ", "x" * 200_000]
 ROWS = [{"id": str(number), "response": text} for number, text in enumerate(TEXTS)]
@@ -54,9 +54,14 @@ def test_files_as_people_save_them(name, check):
         ("a.jsonl", f'"a"\n{"[" * 5000}\n{"[" * 500}{"]" * 500}\n"b"', {1: "a", 2: None, 3: None, 4: "b"}),
         ("a.csv", 'id,text\n1,"a\nb"\n2,c,d\n3\n4,e', {2: "a\nb", 4: None, 5: None, 6: "e"}),
         ("a.csv", 'id,text\n1,"open\n2,b\n3,"c"\n4,"open\n5,d\n', {2: None, 3: "b", 4: "c", 5: None, 6: "d"}),
+        (
+            "a.tsv",
+            'id\ttext\n1\t"open\n2\tb\n3\tshut"\n4\t"d\n\te"',
+            {2: None, 3: "b", 4: 'shut"', 5: "d\n\te"},
+        ),
         ("a.json", '[\n"a",\n\n{"text": 1},\n"b"]', {2: "a", 4: None, 5: "b"}),
     ],
-    ids=["jsonl", "deep", "cells", "quotes", "json"],
+    ids=["jsonl", "deep", "cells", "quotes", "unquoted", "json"],
 )
 def test_a_broken_row_is_an_error_on_its_line_and_the_rest_go_on(name, content, expected, check):
     run = check(name, content)
@@ -77,6 +82,8 @@ def test_a_broken_row_is_an_error_on_its_line_and_the_rest_go_on(name, content, 
         ("a.csv", "id,kind,answer\n1,text,a\n2,text,b", "looks like the header"),
         ("a.csv", "text,response\na,b", "several columns"),
         ("a.csv", "text\n", "no rows"),
+        ("a.csv", "", "no rows"),
+        ("a.jsonl", "id,text\n1,a", "--format"),
         ("a.jsonl", '{"id": 1, "answer": "a"}', "they have: id, answer"),
         ("a.jsonl", '{"text": "a", "response": "b"}', "several columns"),
         ("a.jsonl", '[\n"a"\n]', "--format json"),
@@ -110,10 +117,10 @@ def test_json_is_read_alike_wherever_a_block_ends(monkeypatch):
     chance = random.Random(1)
     values = [1234.5e-7, None, True, 'é😀"\\', {"a": [1, {"b": "]"}]}, [], "x" * 40]
     for _ in range(200):
-        monkeypatch.setattr(sources, "_BLOCK", chance.randint(1, 30))
+        monkeypatch.setattr(json_rows, "_BLOCK", chance.randint(1, 30))
         rows = chance.choices(values, k=chance.randint(0, 8))
         text = io.StringIO(json.dumps(rows, indent=chance.choice([None, 1])))
-        assert [record.row for record in sources._JsonValues(text).records()] == rows
+        assert [record.row for record in json_rows.JsonValues(text).records()] == rows
 
 
 def test_no_line_is_parsed_more_than_twice(monkeypatch):

@@ -79,6 +79,34 @@ def test_a_policy_does_not_guess_between_two_columns():
     assert by_column == ["error", "fail", "pass", "pass", "error"]
 
 
+def test_a_path_may_lead_through_a_list():
+    rows = [
+        {"messages": [{"content": "no"}, {"content": "refund"}]},
+        {"messages": []},
+        {"messages": "refund"},
+    ]
+    reports = Policy(Contains("refund")).run_batch(rows, column="messages.-1.content")
+    assert statuses(reports) == ["pass", "error", "error"]
+
+
+@pytest.mark.parametrize("runner", [Contains("a"), Policy(Contains("a"))])
+def test_results_join_back_to_a_filtered_frame(runner):
+    frame = pandas.DataFrame({"response": ["a", "b", "a"]}, index=[2, 0, 0])
+    frame["ok"] = runner.run_batch(frame).to_df()["passed"]
+    assert list(frame["ok"]) == [True, False, True]
+
+
+def test_a_frames_repeated_column_is_refused():
+    with pytest.raises(ValueError, match="same name"):
+        POLICY.run_batch(pandas.DataFrame([["swordfish", "refund"]], columns=["response"] * 2))
+
+
+def test_shadow_mode_calls_no_text_redacted():
+    for enforce, texts in ((True, ["[EMAIL]"]), (False, [])):
+        table = Policy(redact=NoPII(), enforce=enforce).run_batch(["pat@example.com"]).to_df()
+        assert list(table.get("redacted_text", [])) == texts
+
+
 @pytest.mark.parametrize("frame", [pandas.DataFrame, polars.DataFrame, pyarrow.table])
 def test_frames(frame):
     data = frame({"response": ["a", "a", "a", None], "Expected Text": ["a", "b", None, "a"]})
