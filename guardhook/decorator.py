@@ -63,7 +63,7 @@ def _function_wrapper(target: Target) -> Callable[..., Any]:
             while not call.done:
                 value = call.ask()
                 if type(value) is not str:
-                    if inspect.isawaitable(value):
+                    if _is_awaitable(type(value)):
                         return _continue_later(call, value)
                     if (stream := _guard_stream(call, value)) is not None:
                         return stream
@@ -93,7 +93,7 @@ async def _await_reply(call: FunctionCall, asked: Awaitable[Any] | None) -> Any:
                 await wait.arun()
         while not call.done:
             value, asked = call.ask() if asked is None else asked, None
-            if inspect.isawaitable(value):
+            if _is_awaitable(type(value)):
                 value = await value
             if type(value) is not str and (stream := _guard_stream(call, value)) is not None:
                 return stream
@@ -117,11 +117,22 @@ def _continue_later(call: FunctionCall, awaitable: Awaitable[Any]) -> Awaitable[
 def _guard_stream(call: FunctionCall, value: Any) -> Any:
     """What to return in place of a value that is a stream. `None` if it is not one."""
     stream = integrations().guard_returned(call, value)
-    if stream is None and isinstance(value, Iterator | AsyncIterator):
+    if stream is None and _is_iterator(type(value)):
         from .streaming.returned import guard_iterator
 
         return guard_iterator(call, value, call.ask)
     return stream
+
+
+# Asking an abstract class costs more than a cheap check does.
+@functools.lru_cache(maxsize=1024)
+def _is_awaitable(kind: Any) -> bool:
+    return issubclass(kind, Awaitable)
+
+
+@functools.lru_cache(maxsize=1024)
+def _is_iterator(kind: Any) -> bool:
+    return issubclass(kind, Iterator | AsyncIterator)
 
 
 def _generator_wrapper(target: Target) -> Callable[..., Any]:

@@ -41,7 +41,6 @@ class Judgement:
         "results",
         "scope",
         "subject",
-        "unclean",
         "waiting",
     )
 
@@ -63,8 +62,6 @@ class Judgement:
         self.action: Action = "allow"
         #: What redaction alters in the origin's value.
         self.changes: Changes | None = None
-        #: Redaction was needed and could not be done, so `subject` must not be recorded or sent anywhere.
-        self.unclean = False
         #: A check failed, as opposed to giving `error`, so that asking again may help.
         self.may_retry = False
         self.results: list[Result] = []
@@ -155,7 +152,6 @@ class Judgement:
         for index, ban in enumerate(self.policy.redact):
             result = self._run(ban, self.original)
             if result.status == "error":
-                self.unclean = True
                 self._enforce(result)
                 continue
             bans.append(ban)
@@ -181,7 +177,6 @@ class Judgement:
             self.action = "redact"
 
     def _give_up(self, hits: list[int], error: Exception, *, failed: bool) -> None:
-        self.unclean = True
         for index in hits:
             result = self.results[index]
             reason = f"{result.reason}; not redacted: {reason_for(error)}"

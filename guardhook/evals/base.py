@@ -69,6 +69,8 @@ class Evaluator(ABC):
         """Judge each choice's answer. The worst verdict stands."""
         if reply.problem:
             return self.error(reply.problem)
+        if len(reply.choices) == 1:
+            return self.check_choice(reply.choices[0], reply, fields)
         return self.worst([self.check_choice(choice, reply, fields) for choice in reply.choices])
 
     def check_choice(self, choice: Choice, reply: Reply, fields: Fields) -> Result:

@@ -9,7 +9,7 @@ from typing import Any
 
 from ..arguments import one_of, strings
 from ..matching.scanner import Match, Scanner
-from ..matching.views import find_all
+from ..matching.views import find_all, may_match
 from ..reply import PARTS, Reply, Subject
 from ..result import CheckError, Result
 from .base import Evaluator, Fields
@@ -54,7 +54,7 @@ class Ban(Scanning):
     """Passes when the scanner finds nothing in anything that the model wrote."""
 
     def check(self, text: str, fields: Fields) -> Result:
-        if "answer" not in self.parts or ("\\" not in text and not self.scanner.found(text)):
+        if "answer" not in self.parts or not may_match(self.scanner, text):
             return self.passed
         return self._verdict((text,), "")
 
@@ -63,7 +63,7 @@ class Ban(Scanning):
             return self.error(reply.problem)
         for index, choice in enumerate(reply.choices):
             for part, blocks, _, _ in choice.passages:
-                if part not in self.parts:
+                if part not in self.parts or (len(blocks) == 1 and not may_match(self.scanner, blocks[0])):
                     continue
                 where = "" if part == "answer" else f" in the {part.replace('_', ' ')}"
                 result = self._verdict(blocks, f"{where} of choice {index}" if index else where)

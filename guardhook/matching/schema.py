@@ -20,7 +20,7 @@ _REFERENCES = ("$ref", "$dynamicRef", "$recursiveRef")
 _BRANCHING = ("anyOf", "oneOf", "not", "if", "contains", "unevaluatedItems", "unevaluatedProperties")
 _MAX_EXPLAINED_DEPTH = 8
 
-_SHAPES = bytes.maketrans(b"123456789ED", b"000000000ed")
+_SHAPES = bytes.maketrans(b"123456789+ED", b"0000000000ed")
 _LONG_NUMBER = b"0" * 200  # With a two-digit exponent, a shorter one still fits a float.
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
 
@@ -182,10 +182,11 @@ def _fault(schema: Any, error: ValueError) -> str:
 def _may_be_unusual(text: str) -> bool:
     """A quick test for lone surrogates and huge numbers, which errs towards yes."""
     try:
-        shape = text.encode().translate(_SHAPES, b"+")
+        shape = text.encode().translate(_SHAPES)
     except UnicodeEncodeError:
         return True
-    return b"0e000" in shape or _LONG_NUMBER in shape or ("\\" in text and b"\\ud" in shape)
+    # Backwards, the search skips further in ordinary JSON.
+    return shape.rfind(b"0e000") >= 0 or _LONG_NUMBER in shape or ("\\" in text and b"\\ud" in shape)
 
 
 def _representable(value: Any) -> Any:

@@ -19,6 +19,11 @@ _MAPPING_STEP = 4096
 _start = itemgetter(0)
 
 
+def may_match(scanner: Scanner, block: str) -> bool:
+    """A quick look at every view of a single block. False means that `find_all` would find nothing."""
+    return scanner.found(block) or ("\\" in block and scanner.found(decode(block)))
+
+
 def find_all(scanner: Scanner, blocks: Sequence[str], cap: int) -> list[Match]:
     """The first `cap` distinct matches over every view of the blocks, sorted."""
     text = "".join(blocks)

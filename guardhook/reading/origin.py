@@ -6,9 +6,12 @@ from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from ..reply import Subject
+from ..result import CheckError
+from ..settings import settings
 from .format import Format
 from .payload import Changes, Path
-from .transcript import Lane, Piece, Transcript
+from .structured import from_json, rewritten, to_json
+from .transcript import Lane, Piece, Transcript, too_long
 
 if TYPE_CHECKING:
     from ..matching.redaction import Redactor
@@ -35,21 +38,16 @@ class Origin:
 
 class Structured(Origin):
     def __init__(self, value: Any, path: Path = (), *, skip_unknown: bool = False) -> None:
-        from .structured import to_json
-
         self.value = value
         self.json = to_json(value, skip_unknown=skip_unknown)
-        Transcript().spend(len(self.json))
+        if len(self.json) > settings.max_text_length:
+            raise CheckError(too_long())
         super().__init__(self.json, path)
 
     def changes(self, redactions: Redactions, text: str) -> Changes:
-        from .structured import rewritten
-
         return {self.path: rewritten(self.value, self.json, text)}
 
     def fallback(self, text: str) -> Any:
-        from .structured import from_json
-
         return from_json(type(self.value), text)
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any
 
 from ..providers import integrations
@@ -12,6 +13,7 @@ from ..result import CheckError, reason_for
 from ..settings import settings
 from .format import Format
 from .origin import Origin, Structured, Transcribed
+from .structured import is_structured
 from .transcript import Transcript, too_long
 
 Extract = Callable[[Any], Any]
@@ -54,8 +56,6 @@ def read(
             transcript = Transcript()
             format.read(value, transcript)
             return Transcribed(transcript.reply(tool_schemas, forced_tool), value, transcript, format)
-        from .structured import is_structured
-
         if is_structured(type(value)):
             return Structured(value)
         origin: Origin | None = integrations().origin_of(value)
@@ -82,8 +82,6 @@ def cannot_read(value: Any) -> str:
 
 def sealed(subject: Subject) -> Reply:
     """guardhook does not know where this text sits in the caller's value, so it cannot redact it."""
-    from dataclasses import replace
-
     if isinstance(subject, str):
         return Reply((Choice(subject, passages=(Passage("answer", (subject,), sealed=True),)),))
     choices = [
