@@ -12,7 +12,16 @@ import pytest
 from guardhook import Policy, Result, configure, evaluate
 from guardhook.batch.parallel import in_order
 from guardhook.batch.summary import percent
-from guardhook.evals import ApiCall, Contains, ContainsNone, CustomCodeEval, Equals, LengthLessThan, NoPII
+from guardhook.evals import (
+    ApiCall,
+    Contains,
+    ContainsNone,
+    CustomCodeEval,
+    Equals,
+    LengthLessThan,
+    NoPII,
+    OneOf,
+)
 from guardhook.loaders import ResponseLoader
 from support.server import Server
 
@@ -23,7 +32,12 @@ CHAT = {
     "object": "chat.completion",
     "choices": [{"index": 0, "message": {"role": "assistant", "content": "refund"}, "finish_reason": "stop"}],
 }
-MESSAGE = {"type": "message", "role": "assistant", "content": [{"type": "text", "text": "refund"}]}
+MESSAGE = {
+    "type": "message",
+    "role": "assistant",
+    "content": [{"type": "text", "text": "refund"}],
+    "stop_reason": "end_turn",
+}
 
 
 def statuses(reports):
@@ -67,8 +81,10 @@ def test_run_gives_a_result_with_matches_and_a_table():
 )
 def test_the_reply_is_found_in_a_row(row, status):
     rows = [{"response": "no"}, row, {"response": "refund"}]
-    assert [result.status for result in Contains("refund").run_batch(rows)] == ["fail", status, "pass"]
-    assert statuses(Policy(Contains("refund")).run_batch(rows)) == ["fail", status, "pass"]
+    # Exact, since a response that is not recognised would contain the word in its JSON form.
+    check = OneOf(["refund", '{"action": "refund"}'])
+    assert [result.status for result in check.run_batch(rows)] == ["fail", status, "pass"]
+    assert statuses(Policy(check).run_batch(rows)) == ["fail", status, "pass"]
 
 
 def test_a_policy_does_not_guess_between_two_columns():
