@@ -63,7 +63,7 @@ def _function_wrapper(target: Target) -> Callable[..., Any]:
             while not call.done:
                 value = call.ask()
                 if type(value) is not str:
-                    if _is_awaitable(type(value)):
+                    if _is_awaitable(value.__class__):
                         return _continue_later(call, value)
                     if (stream := _guard_stream(call, value)) is not None:
                         return stream
@@ -93,7 +93,7 @@ async def _await_reply(call: FunctionCall, asked: Awaitable[Any] | None) -> Any:
                 await wait.arun()
         while not call.done:
             value, asked = call.ask() if asked is None else asked, None
-            if _is_awaitable(type(value)):
+            if _is_awaitable(value.__class__):
                 value = await value
             if type(value) is not str and (stream := _guard_stream(call, value)) is not None:
                 return stream
@@ -117,7 +117,7 @@ def _continue_later(call: FunctionCall, awaitable: Awaitable[Any]) -> Awaitable[
 def _guard_stream(call: FunctionCall, value: Any) -> Any:
     """What to return in place of a value that is a stream. `None` if it is not one."""
     stream = integrations().guard_returned(call, value)
-    if stream is None and _is_iterator(type(value)):
+    if stream is None and _is_iterator(value.__class__):
         from .streaming.returned import guard_iterator
 
         return guard_iterator(call, value, call.ask)

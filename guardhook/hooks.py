@@ -23,6 +23,10 @@ listeners: list[Hook] = []
 def accept_hooks(hooks: Iterable[Hook]) -> tuple[Hook, ...]:
     accepted = callables("hooks", hooks)
     for hook in accepted:
+        if isinstance(hook, type):
+            raise TypeError(
+                f"hooks holds the class {hook.__name__}: write {hook.__name__}(...) to make the hook"
+            )
         if inspect.iscoroutinefunction(hook):
             raise TypeError("hooks must be plain callables, not coroutine functions: start a task from one")
         if hasattr(hook, "flush"):

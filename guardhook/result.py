@@ -5,6 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from .frozen import builder
+
 Status = Literal["pass", "fail", "error", "skipped"]
 
 
@@ -29,6 +31,9 @@ class Result:
 
     def __bool__(self) -> bool:
         return self.status == "pass"
+
+
+new_result = builder(Result)
 
 
 class CheckError(Exception):

@@ -11,6 +11,7 @@ from typing import Any
 from ..arguments import whole_number
 from ..evals.base import NO_FIELDS, Evaluator
 from ..extras import require
+from ..frozen import builder
 from ..reading.values import read_text
 from ..result import Result
 from .parallel import on_threads
@@ -29,6 +30,9 @@ class RowResult(Result):
     def to_df(self) -> Any:
         """A pandas frame of one row."""
         return RowResults([self]).to_df()
+
+
+_new_row_result = builder(RowResult)
 
 
 class RowResults(list[RowResult]):
@@ -52,7 +56,7 @@ def run_row(evaluator: Evaluator, row: Any) -> RowResult:
     subject = read_text(text) if isinstance(text, str) else read_row(row).subject
     result = evaluator.explain(subject, fields_of(row, evaluator.needs) if evaluator.needs else NO_FIELDS)
     runtime = (perf_counter() - started) * 1000
-    return RowResult(
+    return _new_row_result(
         result.name, result.status, result.reason, result.score, result.matches, result.value, row, runtime
     )
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from ..arguments import nonempty_string
 from ..reply import Choice, Reply, Subject, as_reply
-from ..result import Result, reason_for
+from ..result import Result, new_result, reason_for
 
 if TYPE_CHECKING:
     from ..batch.single import RowResult, RowResults
@@ -111,7 +111,7 @@ class Evaluator(ABC):
         score: float | None = None,
         value: Any = None,
     ) -> Result:
-        return Result(self.name, "fail", reason, score, matches, value)
+        return new_result(self.name, "fail", reason, score, matches, value)
 
     def error(self, reason: str) -> Result:
         return Result(self.name, "error", reason)

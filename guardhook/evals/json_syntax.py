@@ -7,14 +7,8 @@ from typing import Any
 
 from ..matching.json_text import NotJson, as_text, find_json, parse
 from ..reply import Choice, Reply
-from ..result import Result
+from ..result import Result, new_result
 from .base import Evaluator, Fields
-
-
-class _Draft:
-    """A `Result` before it is frozen. Its own constructor costs as much as parsing a short reply."""
-
-    __slots__ = Result.__slots__
 
 
 class JsonEvaluator(Evaluator):
@@ -30,16 +24,7 @@ class JsonEvaluator(Evaluator):
         return next((result for result in results if not result), results[0])
 
     def accept(self, value: Any, matches: tuple[tuple[int, int], ...] = ()) -> Result:
-        draft: Any = _Draft()
-        draft.name = self.name
-        draft.status = "pass"
-        draft.reason = ""
-        draft.score = None
-        draft.matches = matches
-        draft.value = value
-        draft.__class__ = Result
-        result: Result = draft
-        return result
+        return new_result(self.name, "pass", "", None, matches, value)
 
 
 class JsonValidator(JsonEvaluator):

@@ -5,10 +5,14 @@ from __future__ import annotations
 from collections.abc import Hashable, Mapping
 from typing import Any
 
+from ..frozen import builder
 from ..reply import Choice, Part, Passage, Reply, ToolCall, text_of
 from ..result import CheckError
 from ..settings import settings
 from .payload import Path
+
+_new_choice, _new_reply = builder(Choice), builder(Reply)
+_NO_TEXT = (Passage("answer", ("",)),)
 
 
 class Lane:
@@ -205,8 +209,10 @@ class Transcript:
             reason, truncated, refused = self.endings.get(key, (None, False, False))
             answer, reasoning = text_of(passages, "answer"), text_of(passages, "reasoning")
             refused = refused or key in self._refused
-            choices.append(Choice(answer, tuple(calls), reasoning, reason, truncated, refused, passages))
-        return Reply(tuple(choices), self.id, self.model, None, tool_schemas, forced_tool)
+            choices.append(
+                _new_choice(answer, tuple(calls), reasoning, reason, truncated, refused, passages or _NO_TEXT)
+            )
+        return _new_reply(tuple(choices), self.id, self.model, None, tool_schemas, forced_tool)
 
     def spend(self, characters: int) -> None:
         self.room -= characters

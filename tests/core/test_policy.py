@@ -79,6 +79,7 @@ def test_policies_compare_by_value_and_pickle():
         ({"guard": BAN, "retries": -1}, ValueError, "retries"),
         ({"guard": BAN, "enforce": "no"}, TypeError, "enforce"),
         ({"guard": BAN, "fallback": 3}, TypeError, "fallback"),
+        ({"guard": BAN, "hooks": [dict]}, TypeError, "the class dict"),
         ({"guard": BAN, "hooks": print}, TypeError, "hooks"),
         ({"guard": BAN, "hooks": [asyncio.sleep]}, TypeError, "coroutine"),
         ({"input": [BAN]}, TypeError, "input must be a Policy"),
