@@ -31,7 +31,7 @@ QUEUE_SIZE = 1000
 KINDS = ("whole",) * 12 + ("blocked", "background", "stream", "stream", "closed", "dropped", "collected")
 WITH_BACKGROUND = ("background", "collected")
 ABANDONED = ("closed", "dropped", "collected")
-# The most that the last third of the run may have over the first. Memory is 15 bytes a call, in a full run.
+# The most that the last third of the run may have over the first. In a full run, 10 MB is 15 bytes a call.
 MEMORY_SLACK_MB, THREAD_SLACK = 10, 8
 
 

@@ -3,9 +3,8 @@
 import threading
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from functools import partial, reduce
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import chain, repeat
 from time import process_time
 from typing import Any
@@ -14,6 +13,7 @@ from guardhook import GuardError, Policy, Report, configure, evals, evaluate, fl
 from guardhook.background import DROPPED
 from guardhook.worker import THREADS_PER_LANE
 
+from .limit_service import service
 from .limit_texts import BANS, NEAR_MISSES, SCRIPTS, others, repeated
 
 TEXT_LIMIT = 10_000_000
@@ -27,34 +27,6 @@ HEAVY: dict[str, Callable[[], str | None]] = {}
 
 def quick(case: Callable[[], None]) -> None:
     QUICK[case.__name__.replace("_", " ")] = case
-
-
-class _Handler(BaseHTTPRequestHandler):
-    """Answers true, in as many bytes as the path says. For 0 it never stops."""
-
-    def do_POST(self) -> None:
-        self.rfile.read(int(self.headers.get("content-length", 0)))
-        self.send_response(200)
-        self.end_headers()
-        size = int(self.path[1:])
-        with suppress(ConnectionError):
-            self.wfile.write(b'{"result": true}'.ljust(size) if self.command == "POST" else b"")
-            while not size:
-                self.wfile.write(b" " * 65536)
-
-    do_HEAD = do_POST
-
-    def log_message(self, *arguments: Any) -> None:
-        pass
-
-
-@contextmanager
-def service() -> Iterator[str]:
-    ThreadingHTTPServer.request_queue_size = 128
-    with ThreadingHTTPServer(("127.0.0.1", 0), _Handler) as server:
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        yield f"http://127.0.0.1:{server.server_port}"
-        server.shutdown()
 
 
 def completion(text: str | None, arguments: str | None = None) -> dict[str, Any]:

@@ -1,9 +1,8 @@
 """Streams that the garbage collector finalises."""
 
 import gc
-import subprocess
-import sys
 import threading
+from contextvars import copy_context
 
 import pytest
 
@@ -25,27 +24,19 @@ def manual_collection():
     gc.enable()
 
 
-def test_a_collection_in_the_middle_of_setting_a_context_variable_crashes_nothing():
-    program = """if True:
-        import contextvars, gc, guardhook
-        from opentelemetry import trace
-        from opentelemetry.sdk.trace import TracerProvider
-
-        trace.set_tracer_provider(TracerProvider())
-        answer = guardhook.evaluate(lambda text: True)(lambda: iter("abc"))
-        variables = [contextvars.ContextVar(str(number)) for number in range(30)]
-        for turn in range(300):
-            gc.disable()
-            cycle = [answer()]
-            next(cycle[0])
-            cycle.append(cycle)
-            del cycle
-            gc.set_threshold(gc.get_count()[0] + 1 + turn % 7)
-            gc.enable()
-            tokens = [variable.set([turn]) for variable in variables]
-            assert all(variable.get() == [turn] for variable in variables)
-    """
-    assert subprocess.run([sys.executable, "-X", "dev", "-c", program], timeout=60).returncode == 0
+@pytest.mark.parametrize("started", [True, False])
+def test_a_collection_sets_no_context_variable(started, spans, manual_collection):
+    """Python 3.11 may collect in the middle of `ContextVar.set`, and a second `set` there crashes it."""
+    cycle = [evaluate(OneLine())(lambda: iter("abc"))()]
+    cycle.append(cycle)
+    if started:
+        next(cycle[0])
+    del cycle
+    (before,) = gc.get_referents(copy_context())  # An immutable map, which every `set` replaces.
+    gc.collect()
+    assert gc.get_referents(copy_context())[0] is before
+    assert flush()
+    assert spans.only.attributes["guardhook.incomplete"]
 
 
 def test_one_collection_of_many_streams_takes_few_threads_and_leaves_a_bounded_backlog(
