@@ -19,8 +19,8 @@ from guardhook.streaming.returned import guard_iterator
 from .client_call import ClientCall, Request, Tools
 from .formats.gemini_content import GenerateContent
 from .formats.gemini_interactions import Interactions, is_pending
-from .message_content import word
 from .messages import messages_in, user_message
+from .records import word
 
 WITHHELD = "[message withheld]"
 

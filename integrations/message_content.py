@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import base64
-import dataclasses
 from collections.abc import Iterator, Mapping
 from enum import Enum
 from typing import Any
@@ -12,14 +11,9 @@ from guardhook.reading.payload import Path
 from guardhook.reading.values import sealed
 from guardhook.reply import Reply
 
+from .records import given_fields, spellings, word
+
 Contents = Iterator[tuple[Path, Any]]
-
-
-def spellings(names: str) -> frozenset[str]:
-    """Gemini's and Bedrock's keys come in snake case or in camel case."""
-    snake = names.split()
-    camel = [name[0] + name.title().replace("_", "")[1:] for name in snake]
-    return frozenset(snake + camel)
 
 
 MEDIA_TYPES = spellings(
@@ -44,29 +38,6 @@ _DATA_KEYS = frozenset({"json", "response", "result", "output", "content"})
 _TEXT_FORMATS = frozenset({"txt", "md", "csv", "html"})
 
 
-def fields_of(value: Any) -> dict[str, Any] | None:
-    """The fields that are set in a dict or a record. `None` for any other value."""
-    if isinstance(value, dict):
-        items: Any = value.items()
-    elif isinstance(value, type):
-        return None
-    elif hasattr(value, "model_dump"):
-        items = {**vars(value), **(value.model_extra or {})}.items()
-    elif dataclasses.is_dataclass(value):
-        items = ((field.name, getattr(value, field.name)) for field in dataclasses.fields(value))
-    elif hasattr(value, "role") and hasattr(value, "__dict__"):
-        items = vars(value).items()
-    else:
-        return None
-    return {key: item for key, item in items if item is not None}
-
-
-def word(value: Any) -> str:
-    """A role or a type in lower case, or "" if it is not a word."""
-    value = value.value if isinstance(value, Enum) else value
-    return value.lower() if isinstance(value, str) else ""
-
-
 def contents_in(value: Any, path: Path) -> Contents:
     """Each text and structured value in a string, a block or a list of blocks."""
     if isinstance(value, str):
@@ -75,7 +46,7 @@ def contents_in(value: Any, path: Path) -> Contents:
     elif isinstance(value, list | tuple):
         for index, item in enumerate(value):
             yield from contents_in(item, (*path, index))
-    elif (fields := fields_of(value)) is not None:
+    elif (fields := given_fields(value)) is not None:
         if "type" in fields or not _BLOCK_KEYS.isdisjoint(fields):
             yield from contents_of_fields(fields, path)
         elif fields:
@@ -99,12 +70,12 @@ def contents_of_fields(fields: Mapping[str, Any], path: Path) -> Contents:
         elif key == "file_data" and isinstance(value, str):
             header, _, data = value.partition(";base64,")
             yield from _document(data, header.removeprefix("data:"), here)
-        elif key == "source" and "format" in fields and "bytes" in (source := fields_of(value) or {}):
+        elif key == "source" and "format" in fields and "bytes" in (source := given_fields(value) or {}):
             is_text = fields["format"] in _TEXT_FORMATS
             yield from _document(source["bytes"], "text/plain" if is_text else "", here)
         elif key in _MACHINERY_KEYS or key in _MEDIA_KEYS:
             continue
-        elif (inner := fields_of(value)) is None:
+        elif (inner := given_fields(value)) is None:
             yield from contents_in(value, here)
         elif key in _DATA_KEYS and word(inner.get("type")) not in MEDIA_TYPES | TEXT_TYPES:
             yield here, value

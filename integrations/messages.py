@@ -13,15 +13,8 @@ from guardhook.reading.structured import is_structured
 from guardhook.reading.values import problem_for
 from guardhook.reply import Reply
 
-from .message_content import (
-    MEDIA_TYPES,
-    TEXT_TYPES,
-    TOOL_RESULT_KEYS,
-    contents_in,
-    contents_of_fields,
-    fields_of,
-    word,
-)
+from .message_content import MEDIA_TYPES, TEXT_TYPES, TOOL_RESULT_KEYS, contents_in, contents_of_fields
+from .records import given_fields, word
 
 Author = Literal["user", "tool", "model", "developer"]
 
@@ -54,7 +47,7 @@ def messages_in(value: Any, path: Path) -> list[Message] | None:
     `path` is where the value sits. `None` if it is neither.
     """
     if not isinstance(value, list | tuple):
-        return _messages_in_body(fields_of(value) or {}, path)
+        return _messages_in_body(given_fields(value) or {}, path)
     authors = [_author(item) for item in value]
     if any(authors) or not value:
         return [
@@ -96,7 +89,7 @@ def _is_pair(item: Any) -> bool:
 
 
 def _is_block(item: Any) -> bool:
-    fields = fields_of(item) or {}
+    fields = given_fields(item) or {}
     kind = word(fields.get("type"))
     return (kind in TEXT_TYPES and "text" in fields) or (kind in MEDIA_TYPES and len(fields) <= 3)
 
@@ -105,7 +98,7 @@ def _author(item: Any) -> Author | None:
     """Who wrote a message. An unknown role is a user's. `None` if the item is no message."""
     if _is_pair(item):
         return _ROLES[word(item[0])]
-    fields = fields_of(item) or {}
+    fields = given_fields(item) or {}
     role, kind = word(fields.get("role")), word(fields.get("type"))
     if role and any(key in fields for key in _BODY_KEYS):
         return _ROLES.get(role, "user")
@@ -128,7 +121,7 @@ def _read(item: Any, author: Author | None, position: int, path: Path) -> Iterat
     elif _is_pair(item):
         contents = _listed(contents_in(item[1], (*path, 1)), path)
     else:
-        contents = _listed(contents_of_fields(fields_of(item) or {}, path), path)
+        contents = _listed(contents_of_fields(given_fields(item) or {}, path), path)
     # Most providers send tool results as blocks of a user's message.
     result_blocks = set(_tool_result_blocks(item, path))
     results = [content for content in contents if content[0][: len(path) + 2] in result_blocks]
@@ -140,10 +133,10 @@ def _read(item: Any, author: Author | None, position: int, path: Path) -> Iterat
 
 
 def _tool_result_blocks(item: Any, path: Path) -> Iterator[Path]:
-    for key, blocks in (fields_of(item) or {}).items():
+    for key, blocks in (given_fields(item) or {}).items():
         if key in ("content", "parts") and isinstance(blocks, list | tuple):
             for index, block in enumerate(blocks):
-                fields = fields_of(block) or {}
+                fields = given_fields(block) or {}
                 is_result = word(fields.get("type")).endswith(("tool_result", "function_result"))
                 if is_result or not TOOL_RESULT_KEYS.isdisjoint(fields):
                     yield (*path, key, index)

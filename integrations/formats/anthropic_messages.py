@@ -10,26 +10,16 @@ from guardhook.reading.payload import Changes, Path, with_changes
 from guardhook.reading.transcript import Transcript
 from guardhook.result import CheckError
 
-from .shared import (
-    FALLBACK_ID,
-    as_text,
-    build,
-    build_events,
-    close_group,
-    fields,
-    is_named,
-    listed,
-    parsed_fallback,
-    plain,
-    read_asides,
-    scrub_beside,
-)
+from ..records import fields, is_named, listed, plain
+from .asides import close_group, read_asides
+from .endings import read_ending
+from .rebuilding import FALLBACK_ID, build, build_events, parsed_fallback, scrub_beside
+from .tool_calls import as_text
 
 _EVENTS = (
     *("message_start", "message_delta", "message_stop", "ping"),
     *("content_block_start", "content_block_delta", "content_block_stop"),
 )
-_TRUNCATED = ("max_tokens", "model_context_window_exceeded", "server_timeout")
 
 
 class AnthropicMessages(Format):
@@ -68,7 +58,7 @@ class AnthropicMessages(Format):
         elif kind == "message_start":
             read_message(event.get("message"), out, ("message",))
         elif kind == "message_delta":
-            _read_ending(fields(event.get("delta")), out, ("delta",))
+            _read_stop(fields(event.get("delta")), out, ("delta",))
         elif kind == "message_stop":
             read_asides(
                 out, fields(event.get("message")).get("content"), ("message", "content"), sealed=False
@@ -137,15 +127,14 @@ def read_message(message: Any, out: Transcript, path: Path) -> None:
         _read_block(block, out, (*path, "content", index), index)
     if unfinished := record.get("incomplete_content"):
         read_asides(out, unfinished, (*path, "incomplete_content"))
-    _read_ending(record, out, path)
+    _read_stop(record, out, path)
 
 
-def _read_ending(record: Mapping[str, Any], out: Transcript, path: Path) -> None:
+def _read_stop(record: Mapping[str, Any], out: Transcript, path: Path) -> None:
     if details := record.get("stop_details"):
         where = (*path, "stop_details", "explanation")
         read_asides(out, fields(details).get("explanation"), where, sealed=False)
-    if reason := record.get("stop_reason"):
-        out.finish(reason, truncated=reason in _TRUNCATED, refused=reason == "refusal")
+    read_ending(out, record.get("stop_reason"))
 
 
 def _read_block(block: Any, out: Transcript, path: Path, index: Hashable) -> None:

@@ -10,12 +10,11 @@ from guardhook.reading.format import Format
 from guardhook.reading.payload import Changes, Path, at, get
 from guardhook.reading.transcript import Transcript
 
-from ..message_content import word
+from .asides import read_asides
 from .bedrock_converse import METRICS
-from .shared import read_asides, read_call
+from .endings import read_ending
+from .tool_calls import read_call
 
-_TRUNCATIONS = ("length", "max_tokens", "model_length", "error_limit")
-_REFUSALS = ("content_filtered", "content_filter", "error_toxic")
 # Beside machinery, Cohere's copy of the prompt.
 _UNREAD = (METRICS, "prompt", "token_likelihoods", "model", "object")
 
@@ -108,9 +107,7 @@ class VendorBody(Format):
         if steps:
             read_asides(out, holder, here, choice, known=known, sealed=False, group=here)
         _read_history(item, path, out)
-        if reason := item.get(self._reason):
-            how = word(reason)
-            out.finish(reason, choice, truncated=how in _TRUNCATIONS, refused=how in _REFUSALS)
+        read_ending(out, item.get(self._reason), choice)
 
 
 def _read_history(body: Any, path: Path, out: Transcript) -> None:

@@ -9,7 +9,9 @@ from guardhook.reading.format import Format
 from guardhook.reading.payload import Path, get
 from guardhook.reading.transcript import Transcript
 
-from .shared import close_group, read_asides, read_call
+from .asides import close_group, read_asides
+from .endings import read_ending
+from .tool_calls import read_call
 
 METRICS = "amazon-bedrock-invocationMetrics"
 
@@ -58,7 +60,7 @@ class Converse(Format):
         for index, block in enumerate(response["output"]["message"]["content"]):
             self._read_block(block, ("output", "message", "content", index), index, out)
         read_asides(out, response, (), known=("output", *_MACHINERY), sealed=False)
-        self._finish(response.get("stopReason"), out)
+        read_ending(out, response.get("stopReason"))
 
     def read_chunk(self, chunk: Any, out: Transcript) -> None:
         for name, event in chunk.items():
@@ -80,7 +82,7 @@ class Converse(Format):
                 out.abort()
             elif name in ("messageStop", "metadata"):
                 read_asides(out, event, (name,), known=_MACHINERY, sealed=False)
-                self._finish(event.get("stopReason"), out)
+                read_ending(out, event.get("stopReason"))
             elif name != METRICS:
                 read_asides(out, event, (name,), sealed=False, group=(name,))
 
@@ -110,13 +112,6 @@ class Converse(Format):
             {"messageStop": {"stopReason": "end_turn"}},
             {"metadata": {"usage": dict(_NO_USAGE), "metrics": {"latencyMs": 0}}},
         ]
-
-    def _finish(self, reason: str | None, out: Transcript) -> None:
-        if reason:
-            truncated = reason in ("max_tokens", "model_context_window_exceeded")
-            out.finish(
-                reason, truncated=truncated, refused=reason in ("guardrail_intervened", "content_filtered")
-            )
 
     def _read_block(self, block: Any, path: Path, index: int, out: Transcript) -> None:
         for name, value in block.items():

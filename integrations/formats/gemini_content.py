@@ -11,14 +11,13 @@ from guardhook.reading.payload import Changes, Path, at, get, with_changes
 from guardhook.reading.transcript import Transcript
 from guardhook.result import CheckError
 
-from ..message_content import contents_of_fields, spellings, word
-from .shared import fields, parsed_fallback, plain, read_asides, read_call, reparsed
+from ..message_content import contents_of_fields
+from ..records import fields, in_either_case, plain, spellings, word
+from .asides import read_asides
+from .endings import read_ending
+from .rebuilding import parsed_fallback, reparsed
+from .tool_calls import read_call
 
-_REFUSALS = frozenset(
-    {"safety", "recitation", "blocklist", "prohibited_content", "spii", "model_armor"}
-    | {"image_safety", "image_prohibited_content", "image_recitation"}
-)
-_TRUNCATIONS = frozenset({"max_tokens", "continuation"})
 _RESPONSE_KEYS = spellings(
     "candidates parsed sdk_http_response usage_metadata model_version model_status create_time "
     "automatic_function_calling_history response_id"
@@ -30,11 +29,6 @@ _CALLS = spellings("function_call")
 _RESULTS = spellings("code_execution_result tool_response function_response file_data")
 _SPEECH = spellings("audio_transcription")
 _BLOBS = spellings("inline_data")
-
-
-def _either(payload: Any, snake: str, camel: str) -> Any:
-    value = get(payload, snake)
-    return payload.get(camel) if value is None and isinstance(payload, dict) else value
 
 
 def _is_candidate(candidate: Any) -> bool:
@@ -53,12 +47,12 @@ class GenerateContent(Format):
         candidates = value.get("candidates")
         if candidates and isinstance(candidates, list) and all(map(_is_candidate, candidates)):
             return True
-        usage = _either(value, "usage_metadata", "usageMetadata")
-        feedback = _either(value, "prompt_feedback", "promptFeedback")
+        usage = in_either_case(value, "usage_metadata")
+        feedback = in_either_case(value, "prompt_feedback")
         return value.keys() <= _WORDLESS_KEYS and bool(
-            _either(usage, "prompt_token_count", "promptTokenCount")
-            or _either(usage, "traffic_type", "trafficType")
-            or _either(feedback, "block_reason", "blockReason")
+            in_either_case(usage, "prompt_token_count")
+            or in_either_case(usage, "traffic_type")
+            or in_either_case(feedback, "block_reason")
         )
 
     def recognises_chunk(self, chunk: Any) -> bool:
@@ -104,8 +98,8 @@ class GenerateContent(Format):
         response = {"candidates": [{"content": content, "finishReason": "STOP", "index": 0}]}
         details = {
             "modelVersion": model,
-            "responseId": _either(blocked, "response_id", "responseId"),
-            "usageMetadata": _either(blocked, "usage_metadata", "usageMetadata"),
+            "responseId": in_either_case(blocked, "response_id"),
+            "usageMetadata": in_either_case(blocked, "usage_metadata"),
         }
         response |= {key: value for key, value in details.items() if value is not None}
         return kind.model_validate(response) if hasattr(kind, "model_validate") else response
@@ -113,15 +107,13 @@ class GenerateContent(Format):
     def fallback_chunks(self, text: str, delivered: Sequence[Any], held: Sequence[Any]) -> list[Any]:
         last = next(iter([*held[-1:], *delivered[-1:]]), None)
         kind = self._kind if last is None else type(last)
-        return [self.saying(text, kind, last, _either(last, "model_version", "modelVersion"))]
+        return [self.saying(text, kind, last, in_either_case(last, "model_version"))]
 
     def _read(self, response: Any, out: Transcript, streamed: bool) -> None:
         response = fields(response)
         if response.get("error"):
             out.abort()
-        out.identify(
-            _either(response, "response_id", "responseId"), _either(response, "model_version", "modelVersion")
-        )
+        out.identify(in_either_case(response, "response_id"), in_either_case(response, "model_version"))
         read_asides(out, response, (), known=_RESPONSE_KEYS, sealed=False)
         for position, candidate in enumerate(get(response, "candidates") or ()):
             # On the wire an index of 0 is left out.
@@ -130,35 +122,27 @@ class GenerateContent(Format):
             for index, part in enumerate(get(get(candidate, "content"), "parts") or ()):
                 self._read_part(part, (*path, "content", "parts", index), out, choice, streamed)
             read_asides(out, candidate, path, choice, known=_CANDIDATE_KEYS, sealed=False)
-            if reason := _either(candidate, "finish_reason", "finishReason"):
-                reason = word(reason)
-                out.finish(
-                    reason.upper(), choice, truncated=reason in _TRUNCATIONS, refused=reason in _REFUSALS
-                )
-        feedback = _either(response, "prompt_feedback", "promptFeedback")
-        if feedback and (reason := word(_either(feedback, "block_reason", "blockReason"))):
+            read_ending(out, in_either_case(candidate, "finish_reason"), choice)
+        feedback = in_either_case(response, "prompt_feedback")
+        if feedback and (reason := word(in_either_case(feedback, "block_reason"))):
             out.finish(reason.upper(), refused=True)
 
     def _read_part(self, part: Any, path: Path, out: Transcript, choice: int, streamed: bool) -> None:
         record = {key: value for key, value in fields(part).items() if value is not None}
         if record.get("thought"):
-            signed = bool(_either(record, "thought_signature", "thoughtSignature"))
+            signed = bool(in_either_case(record, "thought_signature"))
             out.reasoning(record.get("text"), (*path, "text"), choice, sealed=signed)
         else:
             out.answer(record.get("text"), (*path, "text"), choice, 0 if streamed else path[-1])
         for key, value in record.items():
             if key in _CALLS:
-                if _either(value, "partial_args", "partialArgs") or _either(
-                    value, "will_continue", "willContinue"
-                ):
+                if in_either_case(value, "partial_args") or in_either_case(value, "will_continue"):
                     raise CheckError(
                         "cannot read a call in fragments: turn off stream_function_call_arguments"
                     )
                 read_call(out, get(value, "name"), get(value, "args"), get(value, "id"), choice)
             elif key in _SERVER_CALLS:
-                name = _either(value, "tool_name", "toolName") or word(
-                    _either(value, "tool_type", "toolType")
-                )
+                name = in_either_case(value, "tool_name") or word(in_either_case(value, "tool_type"))
                 read_call(out, name or "code_execution", plain(value), get(value, "id"), choice, hosted=True)
             elif key in _BLOBS:
                 for _, document in contents_of_fields(fields(value), ()):

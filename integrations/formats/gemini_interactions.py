@@ -9,8 +9,10 @@ from guardhook.reading.format import Format
 from guardhook.reading.payload import Path, get
 from guardhook.reading.transcript import Transcript
 
-from ..message_content import spellings, word
-from .shared import as_text, close_group, plain, read_asides
+from ..records import plain, spellings, word
+from .asides import close_group, read_asides
+from .endings import read_ending
+from .tool_calls import as_text
 
 _SDK = "google.genai."
 _EVENTS = ("interaction.", "step.")
@@ -23,7 +25,6 @@ _KNOWN_KEYS = spellings(
     "service_tier usage webhook_config"
 )
 _UNFINISHED = ("in_progress", "queued")
-_TRUNCATIONS = ("incomplete", "budget_exceeded", "requires_continuation")
 
 
 def is_pending(interaction: Any) -> bool:
@@ -134,7 +135,7 @@ class Interactions(Format):
 
     def _finish(self, status: Any, out: Transcript) -> None:
         if word(status) and status not in _UNFINISHED:
-            out.finish(str(status), truncated=status in _TRUNCATIONS)
+            read_ending(out, status)
 
     def _read_step(self, step: Any, path: Path, index: int, out: Transcript, streamed: bool) -> None:
         kind = word(get(step, "type"))

@@ -9,13 +9,14 @@ from guardhook.reading.format import Format
 from guardhook.reading.payload import Changes, Path, at, get
 from guardhook.reading.transcript import Transcript
 
-from ..message_content import word
-from .shared import read_asides, read_call, reparsed
+from ..records import word
+from .asides import read_asides
+from .endings import read_ending
+from .rebuilding import reparsed
+from .tool_calls import read_call
 
 _TYPES = ("ai", "AIMessageChunk")
 _REASON_KEYS = ("finish_reason", "stop_reason", "stopReason", "done_reason")
-_TRUNCATIONS = ("length", "max_tokens", "max_output_tokens", "model_context_window_exceeded")
-_REFUSALS = ("content_filter", "content_filtered", "refusal", "safety", "guardrail_intervened")
 # The blocks and `additional_kwargs` that repeat `tool_calls`.
 _CALL_BLOCKS = (
     "tool_use",
@@ -60,7 +61,7 @@ class LangChain(Format):
         # A sum of chunks parses its calls leniently, and may have dropped some of their text.
         for fragment in get(response, "tool_call_chunks") or ():
             read_asides(out, fragment.get("args"), (), part="tool_arguments")
-        self._read_ending(response, out)
+        self._read_stop(response, out)
 
     def read_chunk(self, chunk: Any, out: Transcript) -> None:
         self._read_text(chunk, out, streamed=True)
@@ -72,7 +73,7 @@ class LangChain(Format):
                 read_call(out, call.get("name"), call.get("args"), call.get("id"))
             else:
                 out.tool_call(call["index"], call.get("name"), call.get("args"), id=call.get("id"))
-        self._read_ending(chunk, out)
+        self._read_stop(chunk, out)
 
     def scrub(self, payload: Any, path: Path, text: str) -> Changes:
         changes: Changes = {}
@@ -191,13 +192,12 @@ class LangChain(Format):
             read_call(out, call.get("name"), call.get("args"), call.get("id"))
             read_asides(out, call.get("error"), (), part="tool_arguments")
 
-    def _read_ending(self, message: Any, out: Transcript) -> None:
+    def _read_stop(self, message: Any, out: Transcript) -> None:
         metadata = get(message, "response_metadata") or {}
         reason = next(filter(None, map(metadata.get, _REASON_KEYS)), None)
         if reason is None and metadata.get("status") in ("completed", "incomplete"):
             reason = get(metadata.get("incomplete_details"), "reason") or metadata["status"]
-        if how := word(reason):
-            out.finish(str(reason), truncated=how in _TRUNCATIONS, refused=how in _REFUSALS)
+        read_ending(out, reason)
 
 
 def _current_block(out: Transcript) -> Hashable:

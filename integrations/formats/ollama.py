@@ -9,7 +9,10 @@ from guardhook.reading.format import Format
 from guardhook.reading.payload import Changes, Path, get
 from guardhook.reading.transcript import Transcript
 
-from .shared import fields, read_asides, read_call
+from ..records import fields
+from .asides import read_asides
+from .endings import read_ending
+from .tool_calls import read_call
 
 _RESPONSE_KEYS = frozenset(
     {
@@ -59,8 +62,7 @@ class Ollama(Format):
             read_asides(out, message, ("message",), known=_MESSAGE_KEYS, sealed=False, group=("message",))
         read_asides(out, response, (), known=_RESPONSE_KEYS, sealed=False, group=())
         if response.get("done"):
-            reason = response.get("done_reason") or "stop"
-            out.finish(reason, truncated=reason == "length")
+            read_ending(out, response.get("done_reason") or "stop")
 
     def read_chunk(self, chunk: Any, out: Transcript) -> None:
         self.read(chunk, out)

@@ -8,8 +8,11 @@ from typing import Any
 from guardhook.reading.payload import Path, with_changes
 from guardhook.reading.transcript import Transcript
 
+from ..records import fields, is_named, listed
+from .asides import read_asides, strings
 from .openai_choices import ChoicesFormat, first_choice
-from .shared import as_text, fields, is_named, listed, parsed_fallback, read_asides, strings
+from .rebuilding import parsed_fallback
+from .tool_calls import as_text
 
 # Servers that send several of these send the same words in each. The first is the reasoning.
 _REASONING_KEYS = ("reasoning_content", "reasoning", "reasoning_details", "thinking_blocks")

@@ -12,7 +12,10 @@ from guardhook.reading.payload import Changes, Path, at
 from guardhook.reading.transcript import Transcript
 from guardhook.result import CheckError
 
-from .shared import FALLBACK_ID, build, fields, listed, plain, read_asides, scrub_beside
+from ..records import fields, listed, plain
+from .asides import read_asides
+from .endings import read_ending
+from .rebuilding import FALLBACK_ID, build, scrub_beside
 
 CHOICE_MACHINERY = frozenset(
     "index finish_reason logprobs stop_reason native_finish_reason matched_stop token_ids "  # noqa: SIM905
@@ -99,7 +102,7 @@ class ChoicesFormat(Format):
                 elif value and name not in CHOICE_MACHINERY:
                     read_asides(out, value, (*where, name), key, group=name if streamed else None)
             if reason := choice.get("finish_reason"):
-                out.finish(reason, key, truncated=reason == "length", refused=reason == "content_filter")
+                read_ending(out, reason, key)
 
 
 def first_choice(value: Any) -> Mapping[str, Any]:

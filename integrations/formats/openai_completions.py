@@ -8,8 +8,8 @@ from typing import Any
 from guardhook.reading.payload import Path
 from guardhook.reading.transcript import Transcript
 
+from ..records import fields, is_named
 from .openai_choices import ChoicesFormat, first_choice
-from .shared import fields, is_named
 
 
 class OpenAICompletions(ChoicesFormat):

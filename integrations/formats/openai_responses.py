@@ -11,19 +11,11 @@ from guardhook.reading.transcript import Transcript
 from guardhook.reply import Part
 from guardhook.result import CheckError
 
+from ..records import fields, is_named, listed
+from .asides import close_group, read_asides
 from .openai_responses_fallback import closing_events, message_item, response_with
-from .shared import (
-    as_text,
-    build,
-    build_events,
-    close_group,
-    fields,
-    is_named,
-    listed,
-    parsed_fallback,
-    read_asides,
-    scrub_beside,
-)
+from .rebuilding import build, build_events, parsed_fallback, scrub_beside
+from .tool_calls import as_text
 
 # By an event's name between "response." and its last word: the part, and the key of the whole text.
 _TEXT_EVENTS: dict[str, tuple[Part, str]] = {

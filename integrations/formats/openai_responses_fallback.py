@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from time import time
 from typing import Any
 
-from .shared import FALLBACK_ID, fields, plain
+from ..records import fields, plain
+from .rebuilding import FALLBACK_ID
 
 Record = dict[str, Any]
 

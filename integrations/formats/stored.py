@@ -10,10 +10,11 @@ from guardhook.reading.payload import Changes, Path
 from guardhook.reading.transcript import Transcript
 from guardhook.result import CheckError
 
+from ..records import fields, listed, plain
 from .anthropic_messages import MESSAGES, read_message
 from .openai_chat import CHAT
 from .openai_responses import read_item
-from .shared import fields, listed, plain, scrub_beside
+from .rebuilding import scrub_beside
 
 
 class Stored(Format):

@@ -9,11 +9,11 @@ from guardhook.call import Call, Steps
 from guardhook.reply import Reply
 from guardhook.result import CheckError
 
-from ..formats.shared import fields
 from ..formats.stored import BATCH_RESULT
 from ..framing import Frame, JsonLines
 from ..http_bodies import Flow, install, only_observes
 from ..http_source import Source
+from ..records import fields
 
 
 def guard_batch_results(call: Call, response: Any) -> None:

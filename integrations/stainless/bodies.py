@@ -9,8 +9,8 @@ from guardhook.reading.format import Message
 from guardhook.reading.payload import Path
 
 from ..client_call import Tools
-from ..formats.shared import fields
 from ..messages import messages_in, user_message
+from ..records import fields
 
 Body = Mapping[str, Any]
 

@@ -12,7 +12,7 @@ from typing import Any
 from guardhook.policy import Policy
 
 from ..client_call import Guards, asend, refuse_unchecked, send, with_guard
-from ..formats.shared import fields
+from ..records import fields
 from .request import SdkRequest
 from .routes import BATCH_RESULTS, path_of, route_of
 

@@ -16,11 +16,12 @@ from guardhook.streaming.returned import guard_iterator
 
 from ..client_call import ClientCall, Request, Tools
 from ..formats.openai_responses import RESPONSES
-from ..formats.shared import fields, with_request_ids
+from ..formats.rebuilding import with_request_ids
 from ..formats.stored import ITEMS, model_items
 from ..framed_format import FramedFormat
 from ..framing import AwsEvents, Framing, ServerSentEvents, WholeBody, frame_of
 from ..http_source import httpx_of
+from ..records import fields
 from . import bodies
 from .results import can_intercept, guard_lazy, is_parsed, is_read, payload_of, read_result, response_of
 from .routes import Route
