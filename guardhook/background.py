@@ -7,12 +7,14 @@ import os
 import threading
 import time
 from collections.abc import Sequence
-from contextvars import Context
+from contextvars import copy_context
+from dataclasses import replace
 from functools import partial
 from sys import getsizeof
 from typing import TYPE_CHECKING, Any
 
 from .evals.base import Evaluator, Fields
+from .exemption import Exemption
 from .hooks import Hook
 from .judgement import BLOCKED_FIRST, Judgement
 from .log import warn_once
@@ -39,9 +41,8 @@ def submit(
     judgement: Judgement,
     checks: Sequence[Evaluator],
     own_hooks: Sequence[Hook],
-    context: Context,
 ) -> None:
-    batch = _Batch(call, inline, judgement, checks, own_hooks, context)
+    batch = _Batch(call, inline, judgement, checks, own_hooks)
     size = _size(batch.subject) + sum(map(_field_size, batch.fields.values()))
     for check in checks:
         if check.waits and judgement.action == "block":
@@ -59,10 +60,9 @@ class _Batch:
         judgement: Judgement,
         checks: Sequence[Evaluator],
         own_hooks: Sequence[Hook],
-        context: Context,
     ) -> None:
         self.policy, self.span, self.inline = call.policy, call.span, inline
-        self.own_hooks, self.context = own_hooks, context
+        self.own_hooks, self.context = own_hooks, copy_context()
         self.subject, self.excuse = judgement.subject, judgement.excuse
         self.fields = _snapshot(judgement.fields) if any(check.needs for check in checks) else {}
         self.order = [check.name for check in checks]
@@ -118,7 +118,9 @@ class _Batch:
         if self.span:
             self.span.make_current()
         excused = self.excuse(check) if self.excuse else None
-        return check.judge(self.subject, self.fields) if excused is None else excused
+        with Exemption(self.policy):
+            result = check.judge(self.subject, self.fields) if excused is None else excused
+        return replace(result, value=None) if self.inline.text is None else result
 
 
 class _Stragglers:

@@ -13,7 +13,8 @@ from time import perf_counter
 from typing import TYPE_CHECKING, Any, Protocol, Self
 
 from .evals.base import Fields
-from .judgement import Excuse, Judgement, checking
+from .exemption import Exemption, exempt_policies, exemptions
+from .judgement import Excuse, Judgement
 from .policy import Fallback, Policy
 from .reading.format import Format
 from .reading.origin import Origin
@@ -45,7 +46,7 @@ _random = SystemRandom().random
 
 def sample(policy: Policy) -> bool | None:
     """Whether this call's observed and background checks run. `None` if it needs no checking at all."""
-    if policy in checking.get():
+    if exemptions.get() and policy in exempt_policies():
         return None
     if policy.sample_rate == 1 or _random() < policy.sample_rate:
         return True
@@ -93,6 +94,8 @@ class Call:
             self.span.leave()
             if error is not None:
                 self.span.end(error)
+        if error is not None and isinstance(error, Exception) and not isinstance(error, GuardError):
+            latest.set(None)  # Or an earlier call's report would be taken for this one's.
 
     def prompt(self) -> str | None:
         """What was asked, for content capture."""
@@ -121,11 +124,8 @@ class Call:
             return
         observing = policy.sample_rate == 1 or _random() < policy.sample_rate
         started = perf_counter()
-        token = checking.set((*checking.get(), self.policy))
-        try:
+        with Exemption(self.policy):
             screening = Screening(policy, policy.observe if observing else (), conversations, self.fields)
-        finally:
-            checking.reset(token)
         yield from screening.waiting()
         report = self.input_report = screening.report(self.name, self.policy.enforce)
         report.duration = perf_counter() - started
@@ -170,13 +170,11 @@ class Call:
         """Run the checks that don't wait. Then run the judgement if it is `waiting`, and `write_report`."""
         policy = self.policy
         self._started = perf_counter()
-        token = checking.set((*checking.get(), policy)) if policy.calls_user_code else None
-        try:
-            observe = policy.observe if self.observing else ()
+        observe = policy.observe if self.observing else ()
+        if not policy.calls_user_code:
             return Judgement(policy, observe, subject, self.fields, origin, excuse)
-        finally:
-            if token:
-                checking.reset(token)
+        with Exemption(policy):
+            return Judgement(policy, observe, subject, self.fields, origin, excuse)
 
     def write_report(self, judgement: Judgement) -> None:
         report = self.report = judgement.report(self.name)
@@ -244,7 +242,7 @@ class Call:
     def _fall_back(self, fallback: Fallback, shape: Shape) -> Steps:
         value = fallback if isinstance(fallback, str) else fallback(self.report)
         if isawaitable(value):
-            awaited = _Awaited(value)
+            awaited = Awaited(value)
             yield awaited
             value = awaited.value
         # A function's own fallback knows what its caller expects. An SDK can give only its own types.
@@ -255,7 +253,7 @@ class Call:
         self.value, self.done = value, True
 
 
-class _Awaited:
+class Awaited:
     def __init__(self, awaitable: Awaitable[Any]) -> None:
         self.awaitable = awaitable
         self.value: Any = None

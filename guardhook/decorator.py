@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import inspect
 from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Generator, Iterable, Iterator
+from io import IOBase
 from typing import Any, TypeVar, Unpack, cast
 
 from .call import sample
@@ -51,11 +52,15 @@ def _wrapper_for(function: Callable[..., Any]) -> Callable[[Target], Callable[..
 
 def _function_wrapper(target: Target) -> Callable[..., Any]:
     policy = target.policy
+    # Under another decorator, a coroutine function looks like a plain one until it has been called.
+    hides_coroutine = policy.input is not None and is_async(inspect.unwrap(target.function))
 
     def wrapper(*args: Any, **kwargs: Any) -> Any:
         observing = sample(policy)
         if observing is None:
             return target.function(*args, **kwargs)
+        if hides_coroutine and _in_event_loop():
+            return _await_reply(FunctionCall(target, args, kwargs, observing), None)
         with FunctionCall(target, args, kwargs, observing) as call:
             if policy.input:
                 for wait in call.screen_arguments():
@@ -114,6 +119,12 @@ def _continue_later(call: FunctionCall, awaitable: Awaitable[Any]) -> Awaitable[
     return task
 
 
+def _in_event_loop() -> bool:
+    import asyncio
+
+    return asyncio._get_running_loop() is not None
+
+
 def _guard_stream(call: FunctionCall, value: Any) -> Any:
     """What to return in place of a value that is a stream. `None` if it is not one."""
     stream = integrations().guard_returned(call, value)
@@ -127,12 +138,13 @@ def _guard_stream(call: FunctionCall, value: Any) -> Any:
 # Asking an abstract class costs more than a cheap check does.
 @functools.lru_cache(maxsize=1024)
 def _is_awaitable(kind: Any) -> bool:
-    return issubclass(kind, Awaitable)
+    # One that is also used in `async with`, as a request may be, cannot be swapped for a coroutine.
+    return issubclass(kind, Awaitable) and not hasattr(kind, "__aenter__")
 
 
 @functools.lru_cache(maxsize=1024)
 def _is_iterator(kind: Any) -> bool:
-    return issubclass(kind, Iterator | AsyncIterator)
+    return issubclass(kind, Iterator | AsyncIterator) and not issubclass(kind, IOBase)
 
 
 def _generator_wrapper(target: Target) -> Callable[..., Any]:

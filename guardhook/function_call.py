@@ -3,7 +3,16 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import AsyncGenerator, AsyncIterable, Awaitable, Callable, Iterable, Iterator, Mapping
+from collections.abc import (
+    AsyncGenerator,
+    AsyncIterable,
+    AsyncIterator,
+    Awaitable,
+    Callable,
+    Iterable,
+    Iterator,
+    Mapping,
+)
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, get_args, get_origin, get_type_hints
 
@@ -14,7 +23,9 @@ from .policy import Policy
 from .providers import integrations
 from .reading.format import Message
 from .reading.payload import Path, with_changes
-from .reading.structured import from_json, is_structured
+from .reading.rebuilding import alternatives, from_json
+from .reading.structured import COLLECTIONS, fields_of, is_structured
+from .reply import Reply
 
 if TYPE_CHECKING:
     from .screening import Conversation
@@ -73,13 +84,15 @@ class Target:
 
 
 def _shaped(text: str, hint: Any) -> Any:
+    options = [option for option in alternatives(hint) if option is not type(None)]
+    hint = str if str in options or not options else options[0]
     kind = get_origin(hint) or hint
     if not isinstance(kind, type) or issubclass(kind, str):
         return text
     if (format := integrations().format_of_type(kind)) is not None:
         return format.fallback(text, kind, None, None)
     if is_structured(kind):
-        return from_json(kind, text)
+        return from_json(hint, text)
     if issubclass(kind, Awaitable):
         return _ready(_shaped(text, (get_args(hint) or (None,))[-1]))
     if issubclass(kind, AsyncIterable):
@@ -92,6 +105,8 @@ async def _ready(value: Any) -> Any:
 
 
 async def async_chunks(fallback: Any) -> AsyncGenerator[Any, Any]:
+    if isinstance(fallback, AsyncIterator):
+        fallback = iter([chunk async for chunk in fallback])
     for chunk in fallback if isinstance(fallback, Iterator) else [fallback]:
         yield chunk
 
@@ -124,9 +139,14 @@ class FunctionCall(Call):
 
         conversations = []
         for name, path, value in self.target.inputs(self.args, self.kwargs):
-            messages = None if isinstance(value, str) else integrations().messages_in(value, path)
-            if messages is None and (isinstance(value, str | tuple | set) or is_structured(type(value))):
-                messages = [Message(None, False, [(path, value)])]
-            if messages is not None:
-                conversations.append(Conversation(messages, name))
+            # Not any mapping: a web framework's request is one, and leads to the whole application.
+            if isinstance(value, (str, dict, *COLLECTIONS)) or fields_of(value) is not None:
+                messages = None if isinstance(value, str) else integrations().messages_in(value, path)
+                whole = [Message(None, False, [(path, value)])]
+                conversations.append(Conversation(whole if messages is None else messages, name))
+            elif self.target.input_args and value is not None:  # Asked for by name: it must not go unread.
+                content = (
+                    value if isinstance(value, Mapping) else Reply(problem=f"cannot read {name} as text")
+                )
+                conversations.append(Conversation([Message(None, False, [(path, content)])], name))
         return conversations

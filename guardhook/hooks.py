@@ -11,6 +11,7 @@ from weakref import WeakValueDictionary
 from .arguments import callables
 from .log import warn_once
 from .report import Report
+from .result import is_failure
 
 Hook = Callable[[Report], object]
 
@@ -42,6 +43,8 @@ def notify(hooks: Iterable[Hook], report: Report) -> None:
     for hook in hooks:
         try:
             hook(report)
-        except (Exception, SystemExit) as error:
+        except BaseException as error:
+            if not is_failure(error):
+                raise
             name = getattr(hook, "__qualname__", type(hook).__qualname__)
             warn_once(f"the hook {name} raised {type(error).__name__}")

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from contextvars import Context, ContextVar, copy_context
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from .evals.base import Evaluator, Fields
 from .evals.search import Ban
+from .exemption import Exemption, exempt_policies
 from .reading.origin import Origin
 from .reading.payload import Changes
 from .reply import Subject
@@ -20,9 +20,6 @@ if TYPE_CHECKING:
 
 # Gives the result of a check that is not to run, or `None` to let it run.
 Excuse = Callable[[Evaluator], Result | None]
-
-# The policies whose checks or hooks are running. A model call from in there is not checked again.
-checking: ContextVar[tuple[Policy, ...]] = ContextVar("guardhook.checking", default=())
 
 BLOCKED_FIRST = "a guard had already blocked the reply"
 
@@ -83,7 +80,7 @@ class Judgement:
             for check in observe:
                 self.results.append(check.judge(subject, fields))
         if self.waiting:
-            self.scope: tuple[Policy, ...] = checking.get()
+            self.scope: list[Policy] = exempt_policies()
             if self.action == "block":
                 self.waiting = ()
 
@@ -92,16 +89,16 @@ class Judgement:
         from .threads import spawn
 
         first, *others = (check for _, check in self.waiting)
-        context = self._context()
-        futures = [context.run(spawn, check.judge, self.subject, self.fields) for check in others]
-        result = context.run(first.judge, self.subject, self.fields)
-        self._settle([result, *(future.result() for future in futures)])
+        with Exemption(*self.scope):
+            futures = [spawn(check.judge, self.subject, self.fields) for check in others]
+            self._settle([first.judge(self.subject, self.fields), *(future.result() for future in futures)])
 
     async def arun(self) -> None:
         from asyncio import gather
 
         verdicts = [check.ajudge(self.subject, self.fields) for _, check in self.waiting]
-        self._settle(await self._context().run(gather, *verdicts))
+        with Exemption(*self.scope):
+            self._settle(await gather(*verdicts))
 
     def report(self, name: str, enforce: bool = True) -> Report:
         enforced = enforce and self.policy.enforce
@@ -117,11 +114,6 @@ class Judgement:
             report.results = tuple(r if r.value is None else replace(r, value=None) for r in self.results)
             report.text = None
         return report
-
-    def _context(self) -> Context:
-        context = copy_context()
-        context.run(checking.set, self.scope)
-        return context
 
     def _run(self, check: Evaluator, subject: Subject) -> Result:
         result = self.excuse(check) if self.excuse else None

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from contextvars import copy_context
 from typing import TYPE_CHECKING
 
 from . import finalizers
 from .evals.base import Evaluator
+from .exemption import Exemption
 from .hooks import Hook, flushable, listeners, notify
-from .judgement import Judgement, checking
+from .judgement import Judgement
 from .report import Report
 from .settings import settings
 from .shutdown import prepare_to_stop
@@ -60,9 +60,7 @@ def _announce(
         from .background import submit
 
         for judgement in judgements:
-            context = copy_context()
-            context.run(checking.set, (*checking.get(), policy))
-            submit(call, report, judgement, background, own_hooks, context)
+            submit(call, report, judgement, background, own_hooks)
 
 
 def announce(policy: Policy, report: Report, span: CallSpan | None, own_hooks: Sequence[Hook] = ()) -> None:
@@ -71,9 +69,11 @@ def announce(policy: Policy, report: Report, span: CallSpan | None, own_hooks: S
         from .telemetry.signals import emit
 
         emit(report, span)
+    tell_hooks(policy, (report,), own_hooks)
+
+
+def tell_hooks(policy: Policy, reports: Sequence[Report], own_hooks: Sequence[Hook] = ()) -> None:
     if hooks := (*own_hooks, *policy.hooks, *settings.hooks, *listeners):
-        token = checking.set((*checking.get(), policy))
-        try:
-            notify(hooks, report)
-        finally:
-            checking.reset(token)
+        with Exemption(policy):
+            for report in reports:
+                notify(hooks, report)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from .frozen import builder
 
@@ -25,6 +25,12 @@ class Result:
     matches: tuple[tuple[int, int], ...] = ()
     value: Any = field(default=None, repr=False, hash=False)
 
+    def __post_init__(self) -> None:
+        if self.status not in get_args(Status):
+            raise ValueError(f"status must be one of {', '.join(map(repr, get_args(Status)))}")
+        if not isinstance(self.reason, str) or not (self.score is None or hasattr(self.score, "__float__")):
+            raise TypeError("reason must be a string, and score a number or None")
+
     @property
     def passed(self) -> bool:
         return self.status == "pass"
@@ -38,6 +44,11 @@ new_result = builder(Result)
 
 class CheckError(Exception):
     """No verdict can be reached. The message becomes a reason, so it must never quote the text."""
+
+
+def is_failure(error: BaseException) -> bool:
+    """Whether an exception is a check's or a hook's own, as opposed to the caller being interrupted."""
+    return isinstance(error, Exception | SystemExit) or type(error).__name__ == "CancelledError"
 
 
 def reason_for(error: BaseException) -> str:

@@ -11,9 +11,8 @@ from importlib import import_module
 from typing import Any
 
 from ..arguments import wrong_type
-from ..hooks import listeners, notify
-from ..judgement import checking
 from ..policy import policy_from
+from ..recording import tell_hooks
 from ..report import Report
 from ..settings import settings
 from .judging import Judge, Rows
@@ -24,16 +23,9 @@ Judged = tuple[Rows, list[Report]]
 
 def judged(judge: Judge, chunks: Iterable[Rows], executor: Any) -> Generator[Judged, None, None]:
     """Each chunk with its reports, in order. Hooks hear them here, wherever they were made."""
-    policy = judge.policy
     here = ((rows, judge(rows)) for rows in chunks)
     for rows, reports in here if executor is None else _on_workers(judge, chunks, executor):
-        if hooks := (*policy.hooks, *settings.hooks, *listeners):
-            token = checking.set((*checking.get(), policy))
-            try:
-                for report in reports:
-                    notify(hooks, report)
-            finally:
-                checking.reset(token)
+        tell_hooks(judge.policy, reports)
         yield rows, reports
 
 

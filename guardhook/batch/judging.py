@@ -6,7 +6,8 @@ from typing import Any
 
 from ..arguments import nonempty_string, whole_number
 from ..evals.base import NO_FIELDS
-from ..judgement import Judgement, checking
+from ..exemption import Exemption
+from ..judgement import Judgement
 from ..policy import Policy
 from ..reading.values import read_text
 from ..report import Report
@@ -33,8 +34,7 @@ class Judge:
         name, needs, observe = policy.name or "policy", policy.needs, (*policy.observe, *policy.background)
         reports: list[Any] = []
         waiting: dict[int, Judgement] = {}
-        token = checking.set((*checking.get(), policy))
-        try:
+        with Exemption(policy):
             for row, cell in zip(rows, self._reply_cells(rows), strict=True):
                 if type(cell) is str:
                     subject, origin = read_text(cell), None
@@ -49,8 +49,6 @@ class Judge:
                 else:
                     reports.append(judgement.report(name))
             on_threads(Judgement.run, list(waiting.values()), self.threads)
-        finally:
-            checking.reset(token)
         for index, judgement in waiting.items():
             reports[index] = judgement.report(name)
         return reports

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from ..arguments import nonempty_string
 from ..reply import Choice, Reply, Subject, as_reply
-from ..result import Result, new_result, reason_for
+from ..result import Result, is_failure, new_result, reason_for
 
 if TYPE_CHECKING:
     from ..batch.single import RowResult, RowResults
@@ -89,7 +89,9 @@ class Evaluator(ABC):
                 result: object = self.check(subject, fields)
             else:
                 result = self.check_reply(subject, fields)
-        except (Exception, SystemExit) as error:
+        except BaseException as error:
+            if not is_failure(error):
+                raise
             return self.error(reason_for(error))
         return result if isinstance(result, Result) else self.error("check() must return a Result")
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from ..arguments import wrong_type
 from ..reply import Choice, Reply, Subject, as_reply
-from ..result import CheckError, Result, reason_for
+from ..result import CheckError, Result, is_failure, reason_for
 from .base import EVERY_FIELD, Evaluator, Fields
 
 Check = Evaluator | Callable[..., Any]
@@ -75,7 +75,11 @@ class FunctionCheck(Evaluator):
                 outcome = self._call_on(choice, reply, fields)
                 results.append(self._result(await outcome if inspect.isawaitable(outcome) else outcome))
             return self.worst(results)
-        except (Exception, SystemExit) as error:
+        except BaseException as error:
+            from asyncio import current_task
+
+            if not is_failure(error) or ((task := current_task()) and task.cancelling()):
+                raise
             return self.error(reason_for(error))
 
     def _call_on(self, choice: Choice, reply: Reply, fields: Fields) -> Any:

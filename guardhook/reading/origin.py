@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from json import loads
 from typing import TYPE_CHECKING, Any
 
-from ..reply import Subject
+from ..reply import Choice, Passage, Reply, Subject
 from ..result import CheckError
 from ..settings import settings
 from .format import Format
 from .payload import Changes, Path
-from .structured import from_json, rewritten, to_json
+from .rebuilding import NO_LONGER_FITS, from_json, rewritten, shows_changes, type_like
+from .structured import JsonForm
 from .transcript import Lane, Piece, Transcript, too_long
 
 if TYPE_CHECKING:
@@ -37,18 +39,33 @@ class Origin:
 
 
 class Structured(Origin):
+    """The answer is the value's JSON form. Bans also read what its models hold and don't serialise."""
+
     def __init__(self, value: Any, path: Path = (), *, skip_unknown: bool = False) -> None:
         self.value = value
-        self.json = to_json(value, skip_unknown=skip_unknown)
-        if len(self.json) > settings.max_text_length:
+        self._form = JsonForm(skip_unknown=skip_unknown)
+        shown = self.shown = self._form.of(value)
+        held = self.held = (
+            JsonForm(skip_unknown=True, as_held=True).of(value) if self._form.met_model else shown
+        )
+        if max(len(shown), len(held)) > settings.max_text_length:
             raise CheckError(too_long())
-        super().__init__(self.json, path)
+        passages = (Passage("answer", (shown,)), Passage("answer", (held,), aside=True))
+        super().__init__(shown if held == shown else Reply((Choice(shown, passages=passages),)), path)
 
     def changes(self, redactions: Redactions, text: str) -> Changes:
-        return {self.path: rewritten(self.value, self.json, text)}
+        if self.held == self.shown:
+            held: str | None = text
+        else:
+            held = redactions[0, 1].output(0, len(self.held)) if (0, 1) in redactions else None
+        value = rewritten(self.value, self.held, held or self.held)
+        # A serialiser or a computed field may still produce what was found.
+        if self._form.met_model and not shows_changes(*map(loads, (self.shown, text, self._form.of(value)))):
+            raise CheckError(NO_LONGER_FITS)
+        return {self.path: value}
 
     def fallback(self, text: str) -> Any:
-        return from_json(type(self.value), text)
+        return from_json(type_like(self.value), text)
 
 
 class Transcribed(Origin):

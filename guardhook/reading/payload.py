@@ -31,14 +31,13 @@ def with_changes(payload: Any, changes: Mapping[Path, Any]) -> Any:
     for path, value in changes.items():
         by_step.setdefault(path[0], {})[path[1:]] = value
     children = {step: with_changes(at(payload, (step,)), deeper) for step, deeper in by_step.items()}
-    if isinstance(payload, list | tuple):
-        items = [children.get(index, item) for index, item in enumerate(payload)]
-        return items if isinstance(payload, list) else tuple(items)
+    if isinstance(payload, tuple):
+        return tuple(children.get(index, item) for index, item in enumerate(payload))
     if hasattr(payload, "model_copy"):
         return payload.model_copy(update=children)
     twin = copy.copy(payload)
     for step, child in children.items():
-        if isinstance(twin, dict):
+        if isinstance(step, int) or isinstance(twin, dict):
             twin[step] = child
         else:
             object.__setattr__(twin, step, child)  # Frozen dataclasses too.

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import copy
 import dataclasses
 import json
+from collections import deque
 from collections.abc import Mapping
 from datetime import date, time, timedelta
 from decimal import Decimal
@@ -16,96 +16,91 @@ from uuid import UUID
 from ..result import CheckError
 from ..settings import MAX_JSON_DEPTH
 
-NO_LONGER_FITS = "the redacted value no longer fits its type"
+COLLECTIONS = (list, tuple, set, frozenset, deque)
 
 
 def is_structured(kind: type) -> bool:
-    return issubclass(kind, Mapping | list) or dataclasses.is_dataclass(kind) or hasattr(kind, "model_dump")
+    return issubclass(kind, Mapping | list) or dataclasses.is_dataclass(kind) or is_model(kind)
 
 
-def to_json(value: Any, *, skip_unknown: bool = False) -> str:
-    """With `skip_unknown`, an object that has no JSON form is `null`; without, it is an error."""
+def is_model(kind: type) -> bool:
+    return hasattr(kind, "__pydantic_fields_set__")
 
-    def plain(item: Any) -> Any:
-        if hasattr(item, "model_dump"):
+
+def fields_of(value: Any) -> dict[str, Any] | None:
+    """What a Pydantic model or a dataclass holds, by name. `None` for any other value."""
+    if is_model(type(value)):
+        declared = type(value).model_fields
+        held = {name: item for name, item in vars(value).items() if name in declared}
+        return held | (value.model_extra or {})
+    if dataclasses.is_dataclass(type(value)):
+        return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+    return None
+
+
+class JsonForm:
+    """Writes values as JSON.
+
+    With `skip_unknown`, an object that has no JSON form is `null`; without, it is an error. With
+    `as_held`, a model gives the fields that it holds, which may be more than it would serialise.
+    """
+
+    def __init__(self, *, skip_unknown: bool = False, as_held: bool = False) -> None:
+        self._skip_unknown, self._as_held = skip_unknown, as_held
+        self.met_model = False
+
+    def of(self, value: Any) -> str:
+        try:
+            try:
+                return json.dumps(value, ensure_ascii=False, default=self._plain)
+            except TypeError:  # A key such as a date, which `default` is not asked about.
+                return json.dumps(self._with_plain_keys(value), ensure_ascii=False)
+        except (RecursionError, ValueError):
+            pass
+        raise CheckError(
+            f"the value is circular, or past the limit of {MAX_JSON_DEPTH} levels: "
+            "pass extract= for a reply, or input_args= for arguments"
+        )
+
+    def _with_plain_keys(self, item: Any) -> Any:
+        if item is None or isinstance(item, str | int | float):
+            return item
+        if isinstance(item, dict):
+            keys = [key if isinstance(key, str) else str(self._with_plain_keys(key)) for key in item]
+            return dict(zip(keys, map(self._with_plain_keys, item.values()), strict=True))
+        if isinstance(item, list):
+            return list(map(self._with_plain_keys, item))
+        return self._with_plain_keys(self._plain(item))
+
+    def _plain(self, item: Any) -> Any:
+        if is_model(type(item)) and not self._as_held:
+            self.met_model = True
             return item.model_dump(by_alias=True, warnings=False)
-        if dataclasses.is_dataclass(item):
-            return {field.name: getattr(item, field.name) for field in dataclasses.fields(item)}
+        if (fields := fields_of(item)) is not None:
+            return fields
         if isinstance(item, Mapping):
             return dict(item)
-        if isinstance(item, set | frozenset):
+        if isinstance(item, COLLECTIONS):
             return list(item)
         if isinstance(item, Enum):
             return item.value
         if isinstance(item, date | time):
             return item.isoformat()
+        if isinstance(item, bytes) and (self.met_model or self._as_held):  # As Pydantic writes them.
+            return item.decode(errors="replace")
         if isinstance(item, Decimal | UUID | PurePath | timedelta) or _is_pydantic_scalar(item):
             return str(item)
         if hasattr(item, "tolist"):  # NumPy's arrays and numbers.
             return item.tolist()
-        if skip_unknown:
+        if self._skip_unknown:
             return None
         raise CheckError(f"the value holds a {type(item).__name__}, which has no JSON form: pass extract=")
 
-    try:
-        return json.dumps(value, ensure_ascii=False, default=plain)
-    except (RecursionError, ValueError):
-        problem = f"the value is circular, or past the limit of {MAX_JSON_DEPTH} levels"
-    except TypeError:
-        problem = "the value has a key with no JSON form: pass extract="
-    raise CheckError(problem)
+
+def to_json(value: Any, *, skip_unknown: bool = False) -> str:
+    return JsonForm(skip_unknown=skip_unknown).of(value)
 
 
 def _is_pydantic_scalar(item: Any) -> bool:
-    return type(item).__module__.startswith(("pydantic.", "pydantic_core.", "ipaddress"))
-
-
-def rewritten(value: Any, old_json: str, new_json: str) -> Any:
-    """`value` as it would be if its JSON form were `new_json`. Unchanged parts are shared."""
-    try:
-        return _rewritten(value, json.loads(old_json), json.loads(new_json), typed=False)
-    except (TypeError, ValueError):
-        pass  # Raised outside the handler, since validation errors quote the text.
-    raise CheckError(NO_LONGER_FITS)
-
-
-def _rewritten(value: Any, old: Any, new: Any, typed: bool) -> Any:
-    if old == new:
-        return value
-    if hasattr(value, "model_dump"):
-        return value.model_validate_json(json.dumps(new), by_alias=True, by_name=True)
-    if dataclasses.is_dataclass(value) and not isinstance(value, type):
-        if old.keys() != new.keys():
-            raise ValueError
-        changed = [name for name in old if old[name] != new[name]]
-        return dataclasses.replace(
-            value, **{name: _rewritten(getattr(value, name), old[name], new[name], True) for name in changed}
-        )
-    if isinstance(value, Mapping):
-        entries = zip(value.items(), old.items(), new.items(), strict=True)
-        mapping = copy.copy(value) if isinstance(value, dict) else {}
-        mapping.clear()
-        for (key, item), (old_key, old_item), (new_key, new_item) in entries:
-            mapping[key if old_key == new_key else new_key] = _rewritten(item, old_item, new_item, typed)
-        return mapping
-    if isinstance(value, list | tuple | set | frozenset):
-        items = [_rewritten(item, a, b, typed) for item, a, b in zip(value, old, new, strict=True)]
-        return getattr(type(value), "_make", type(value))(items)
-    if typed and type(value) is not str:
-        raise ValueError
-    return new
-
-
-def from_json(kind: type, text: str) -> Any:
-    """A value of type `kind` whose JSON form is `text`."""
-    try:
-        if hasattr(kind, "model_validate_json"):
-            return kind.model_validate_json(text)
-        parsed = json.loads(text)
-        if dataclasses.is_dataclass(kind):
-            return kind(**parsed)
-        if isinstance(parsed, list if issubclass(kind, list) else dict):
-            return parsed
-    except (TypeError, ValueError):
-        pass
-    raise CheckError(f"the fallback is not the JSON form of a {kind.__name__}")
+    # A validated `Iterable` field is an iterator from this package, and hides its items.
+    return type(item).__module__.startswith(("pydantic", "ipaddress")) and not hasattr(item, "__next__")

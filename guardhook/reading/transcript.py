@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from typing import Any
 
 from ..frozen import builder
@@ -48,6 +48,9 @@ Piece = tuple[Lane, int, int, Path, str]
 
 class Transcript:
     """Collects pieces of text into lanes. `choice` and `block` are any keys that the format likes."""
+
+    #: Set by a format whose source alters chunks after yielding them. It gives a copy that will not change.
+    detach: Callable[[Any], Any] | None = None
 
     def __init__(self) -> None:
         self.lanes: dict[Hashable, Lane] = {}

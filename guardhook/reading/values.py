@@ -22,16 +22,23 @@ ALREADY_FRAMED = (
     "the text is already framed for the web, where a match could hide across frames: "
     "decorate the generator of plain text"
 )
-EVENT_FRAMES = re.compile(
-    r"(?:(?:event|id|retry|):.*+\n|\r?\n)*+data: ?\S.*+\n(?:(?:data|event|id|retry|):.*+\n|\r?\n)*+"
-    r"(?:(?<=\n\n)|(?<=\n\r\n))"
-)
+# Not a YAML key named `data`, whose value follows on an indented line.
+_FIRST_FRAME = re.compile(r"(?:(?:event|id|retry|):.*+\n|\r?\n)*+data:(?!\r?\n[ \t-])")
+FIELD_NAMES = ("data:", "event:", "id:", "retry:", ":")
+
+
+def is_framed(text: str) -> bool:
+    """Whether a text begins and ends with a server-sent event."""
+    blank_line = "\n\n" if text.endswith("\n\n") else "\r\n\r\n"
+    if not (text.endswith(blank_line) and _FIRST_FRAME.match(text)):
+        return False
+    return text.strip("\r\n").rpartition(blank_line)[2].lstrip("\r\n").startswith(FIELD_NAMES)
 
 
 def read_text(text: str) -> Subject:
     if len(text) > settings.max_text_length:
         return Reply(problem=too_long())
-    if text[-1:] == "\n" and EVENT_FRAMES.fullmatch(text):
+    if text[-1:] == "\n" and is_framed(text):
         return Reply(problem=ALREADY_FRAMED)
     return text
 

@@ -34,7 +34,6 @@ class _Resumption:
 def follow(stream: Stream, source: Any) -> Generator[Any, Any, Any]:
     """Yield what may be delivered of an iterator's chunks, then close it."""
     span, ready, resumption = stream.call.span, stream.ready, _Resumption()
-    returned = None
     try:
         while True:
             while ready:
@@ -45,16 +44,17 @@ def follow(stream: Stream, source: Any) -> Generator[Any, Any, Any]:
                     resumption.throw(error, stream, source, "throw")
                     break
             if stream.over:
-                return returned
+                return stream.returned
             if span:
                 span.enter()
             try:
                 try:
                     if not stream.push(resumption.resume(source) if resumption.pending else next(source)):
                         continue
+                    close(source)
                 except StopIteration as stop:
-                    returned = stop.value
-                close(source)
+                    if stream.exhausted(stop.value):
+                        close(source)
                 for wait in stream.conclude():
                     wait.run()
                 if not stream.over:
@@ -97,9 +97,10 @@ async def afollow(stream: Stream, source: Any) -> AsyncGenerator[Any, Any]:
                     chunk = await (resumption.resume(source) if resumption.pending else anext(source))
                     if not stream.push(chunk):
                         continue
+                    await aclose(source)
                 except StopAsyncIteration:
-                    pass
-                await aclose(source)
+                    if stream.exhausted():
+                        await aclose(source)
                 for wait in stream.conclude():
                     await wait.arun()
                 if not stream.over:

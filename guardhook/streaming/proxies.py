@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import AsyncIterator, Iterator
+from inspect import getattr_static
+from types import MemberDescriptorType
 from typing import Any, Self
 
 from wrapt import BaseObjectProxy
@@ -10,7 +13,20 @@ from .drivers import aclose, afollow, close, follow
 from .stream import Stream
 
 
-class IteratorProxy(BaseObjectProxy):  # type: ignore[type-arg]
+class _Proxy(BaseObjectProxy):  # type: ignore[type-arg]
+    def __getattr__(self, name: str) -> Any:
+        """Under a guard, plain data alone is handed on. A method or a property could read the source."""
+        policy = self._self_stream.call.policy
+        if policy.acts and policy.enforce and not name.startswith("_"):
+            found = getattr_static(self.__wrapped__, name, None)
+            is_slot = isinstance(found, MemberDescriptorType)
+            found = getattr(self.__wrapped__, name) if is_slot else found
+            if hasattr(found, "__get__") or callable(found) or isinstance(found, Iterator | AsyncIterator):
+                raise AttributeError(f"{name} could go round the guard on this stream: iterate it instead")
+        return getattr(self.__wrapped__, name)
+
+
+class IteratorProxy(_Proxy):
     """`chunks` is what to pull from, if that is not `source` itself."""
 
     def __init__(self, source: Any, stream: Stream, chunks: Any = None) -> None:
@@ -38,7 +54,7 @@ class IteratorProxy(BaseObjectProxy):  # type: ignore[type-arg]
         return self.__wrapped__.__exit__(*exception)
 
 
-class AsyncIteratorProxy(BaseObjectProxy):  # type: ignore[type-arg]
+class AsyncIteratorProxy(_Proxy):
     def __init__(self, source: Any, stream: Stream, chunks: Any = None) -> None:
         super().__init__(source)
         self._self_stream = stream

@@ -6,13 +6,13 @@ from typing import Any
 
 from ..providers import integrations
 from ..reading.format import Format
+from ..reading.structured import COLLECTIONS, is_structured, to_json
 from ..reading.transcript import Piece, Transcript
-from ..reading.values import ALREADY_FRAMED, EVENT_FRAMES, Extract, cannot_read, problem_for
+from ..reading.values import ALREADY_FRAMED, FIELD_NAMES, Extract, cannot_read, is_framed, problem_for
 from ..result import CheckError
 
 # How much of a stream's beginning is examined for server-sent event frames.
 HEAD_LENGTH = 4096
-FRAME_STARTS = ("data:", "event:", "id:", "retry:", ":")
 
 
 class ChunkReader:
@@ -49,6 +49,17 @@ class ChunkReader:
             self.problem = self.problem or problem_for(error)
         return pieces
 
+    def read_returned(self, value: Any) -> list[Piece]:
+        """Show the bans what a generator returned, which is often its whole text again."""
+        pieces = self.transcript.pieces = []
+        try:
+            if isinstance(value, (str, *COLLECTIONS)) or is_structured(type(value)):
+                text = value if isinstance(value, str) else to_json(value, skip_unknown=True)
+                self.transcript.aside("answer", "returned", text, (), sealed=text is not value)
+        except Exception as error:
+            self.problem = self.problem or problem_for(error)
+        return pieces
+
     def spend(self, characters: int) -> None:
         """Count something other than text against the limit."""
         try:
@@ -73,8 +84,8 @@ class ChunkReader:
         return format
 
     def _refuse_frames(self, head: str) -> None:
-        if EVENT_FRAMES.fullmatch(head):
+        if is_framed(head):
             self._head = None
             raise CheckError(ALREADY_FRAMED)
-        may_be_frames = len(head) < len("event:") or head.lstrip("\r\n").startswith(FRAME_STARTS)
+        may_be_frames = len(head) < len("event:") or head.lstrip("\r\n").startswith(FIELD_NAMES)
         self._head = head if may_be_frames and len(head) < HEAD_LENGTH else None

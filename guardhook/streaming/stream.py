@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator
 from typing import Any
 
 from .. import finalizers
-from ..call import Call, Steps
+from ..call import Awaited, Call, Steps
 from ..evals.base import Evaluator
 from ..evals.search import Ban
 from ..judgement import Judgement
+from ..matching.redaction import Redactor
 from ..matching.views import Watch
-from ..reading.origin import Origin, Redactions, by_lane
-from ..reading.payload import Changes
+from ..reading.origin import Origin, Redactions, by_lane, redacted_pieces
+from ..reading.payload import Changes, with_changes
+from ..reading.transcript import Lane, Piece
 from ..reading.values import problem_for
 from ..reply import Reply
 from ..report import latest
@@ -38,6 +40,9 @@ class Stream:
         self.ready: deque[Any] = deque()
         #: Nothing more will be pulled from the source.
         self.over = False
+        #: What the source, a generator, returned.
+        self.returned: Any = None
+        self._returned_pieces: list[Piece] = []
         self._one_response = one_response
         self._delivered: list[Any] = []
         self._begin_attempt()
@@ -55,11 +60,18 @@ class Stream:
         if transcript.aborted:
             self.ready.append(chunk)
             return True
+        if transcript.detach:
+            chunk = transcript.detach(chunk)
         last = transcript.ended and self._one_response
         self._stopped = self._gate.push(chunk, pieces, last)
         if self.ready and self._remembers:
             self._delivered += self.ready
         return self._stopped or last
+
+    def exhausted(self, returned: Any = None) -> bool:
+        """The source has no more. True if it is still ours to close: an observer leaves it as it is."""
+        self.returned, self._returned_pieces = returned, self._reader.read_returned(returned)
+        return self._gate is not None or self._one_response
 
     def conclude(self) -> Steps:
         """Judge the attempt. Afterwards the stream is `over`, or is to be reopened."""
@@ -72,16 +84,21 @@ class Stream:
             yield judgement
         self._write_report(judgement, complete=not self._stopped)
         if self._gate is None or judgement.action != "block":
-            if self._gate is not None:
-                self.ready += (
-                    self._origin.remainder if judgement.action == "redact" else self._gate.undelivered()
-                )
+            if self._gate is not None and judgement.action == "redact":
+                self.ready += self._origin.remainder
+                changes = redacted_pieces(self.returned, self._returned_pieces, self._origin.redactors, None)
+                self.returned = with_changes(self.returned, changes)
+            elif self._gate is not None:
+                self.ready += self._gate.undelivered()
             self.over = True
             call.finish(judgement)
             return
-        self.over = True
+        self.over, self.returned, self._returned_pieces = True, None, []
         yield from call.reject(judgement, self._fallback_chunks, may_retry=not self._delivered)
-        if call.done:
+        if call.done and isinstance(call.value, AsyncIterator):
+            yield (chunks := Awaited(_listed(call.value)))
+            self.ready += chunks.value
+        elif call.done:
             self.ready += call.value if isinstance(call.value, Iterator) else (call.value,)
         else:
             self.over = False
@@ -161,11 +178,17 @@ class _Held(Origin):
         super().__init__(reply)
         self._reader, self._gate = reader, gate
         self.remainder: list[Any] = []
+        self.redactors: dict[Lane, Redactor] = {}
 
     def changes(self, redactions: Redactions, text: str) -> Changes:
         if self._gate is not None:
-            self.remainder = self._gate.remainder(by_lane(self._reader.transcript, redactions))
+            self.redactors = by_lane(self._reader.transcript, redactions)
+            self.remainder = self._gate.remainder(self.redactors)
         return {}
+
+
+async def _listed(chunks: AsyncIterator[Any]) -> list[Any]:
+    return [chunk async for chunk in chunks]
 
 
 def _has_final_match(check: Evaluator, reply: Reply) -> bool:

@@ -1,6 +1,7 @@
 import asyncio
 import functools
 import inspect
+import io
 import pickle
 import random
 import subprocess
@@ -10,7 +11,7 @@ from dataclasses import dataclass
 from datetime import date
 
 import pytest
-from fastapi import FastAPI
+from fastapi import FastAPI, Request
 from fastapi.responses import StreamingResponse
 from fastapi.testclient import TestClient
 from pydantic import BaseModel
@@ -141,7 +142,7 @@ circular = []
 circular.append(circular)
 
 
-@pytest.mark.parametrize("value", [None, 3, b"x", ("a",), object(), {"a": object()}, circular])
+@pytest.mark.parametrize("value", [None, 3, b"x", ("a",), object(), {"a": object()}, circular, io.StringIO()])
 def test_what_cannot_be_read_never_passes_and_observing_it_is_harmless(value):
     with pytest.raises(GuardError, match=r"extract=|circular"):
         guarded(lambda: value)()
@@ -225,6 +226,48 @@ def test_a_model_call_inside_a_check_or_hook_is_not_checked_again():
     assert last_report().text == "x"
 
 
+def test_a_task_that_outlives_a_hook_is_guarded():
+    async def main():
+        tasks = []
+
+        def hook(report):
+            if not tasks:
+                tasks.append(asyncio.create_task(model("swordfish")))
+
+        model = evaluate(guard=ContainsNone(["swordfish"]), hooks=[hook])(later)
+        await model("fine")
+        await tasks[0]
+
+    with pytest.raises(GuardError):
+        asyncio.run(main())
+
+
+def test_a_checks_own_cancellation_is_an_error_but_the_callers_goes_through():
+    def cancelled(text):
+        raise asyncio.CancelledError
+
+    async def cancelled_later(text):
+        cancelled(text)
+
+    async def main():
+        assert await evaluate(cancelled, cancelled_later, hooks=[cancelled])(later)("x") == "x"
+        assert [result.status for result in last_report().results] == ["error", "error"]
+        with pytest.raises(TimeoutError):
+            await asyncio.wait_for(evaluate(stuck)(later)("x"), 0.01)
+
+    async def stuck(text):
+        await asyncio.Event().wait()
+
+    asyncio.run(main())
+
+
+def test_a_call_that_raises_leaves_no_earlier_report_behind():
+    echo("earlier")
+    with pytest.raises(ZeroDivisionError):
+        guarded(lambda: 1 / 0)()
+    assert last_report() is None
+
+
 def test_last_report_belongs_to_the_thread_or_task():
     async def ask(text):
         await guarded(later)(text)
@@ -247,7 +290,7 @@ def test_fastapi_routes():
 
     @app.post("/order")
     @evaluate(guard=ContainsNone(["swordfish"]), input=Policy(redact=ContainsNone(["tulip"])))
-    async def order(body: Order, times: int = 1) -> Order:
+    async def order(body: Order, request: Request, times: int = 1) -> Order:
         return Order(note=body.note * times)
 
     @app.get("/stream")

@@ -4,7 +4,7 @@ import threading
 
 import pytest
 
-from guardhook import Choice, GuardError, Policy, Reply, ToolCall, configure, evaluate
+from guardhook import Choice, GuardError, Policy, Reply, Result, ToolCall, configure, evaluate
 from guardhook.evals import AllOf, Contains, ContainsNone, IsJson, LengthLessThan, OneLine, Regex
 
 BAN = ContainsNone(["swordfish"])
@@ -111,6 +111,11 @@ def test_what_a_plain_function_may_return(outcome, status, reason):
         for report in (Policy(check).check("x"), asyncio.run(Policy(check).acheck("x"))):
             assert report[0].status == status
             assert report[0].reason.startswith(reason)
+
+
+@pytest.mark.parametrize("arguments", [("failed",), ("pass", 3), ("pass", "", "high")])
+def test_a_malformed_result_does_not_pass_a_guard(arguments):
+    assert Policy(guard=lambda text: Result("mine", *arguments)).check("x").blocked
 
 
 def test_a_function_gets_fields_and_the_reply_by_name():

@@ -2,13 +2,15 @@
 
 import asyncio
 import copy
-from collections import OrderedDict
+import functools
+from collections import OrderedDict, deque
 from collections.abc import Awaitable, Iterator
 from dataclasses import dataclass
 from datetime import date
+from typing import Annotated, Any
 
 import pytest
-from pydantic import BaseModel, Field
+from pydantic import AfterValidator, BaseModel, Field, SecretStr, computed_field
 
 from guardhook import GuardError, Policy, evaluate, last_report
 from guardhook.evals import ContainsNone, LengthLessThan, OneLine, Regex
@@ -29,6 +31,11 @@ class Note(BaseModel):
 class Card:
     text: str
     count: int = 0
+
+
+@dataclass
+class Deck:
+    cards: list[Card]
 
 
 @pytest.mark.parametrize(
@@ -62,6 +69,73 @@ def test_a_value_that_redaction_would_break_is_blocked(value, on_error):
     with pytest.raises(GuardError, match="no longer fits") as caught:
         evaluate(redact=DIGITS, on_error=on_error)(lambda: value)()
     assert caught.value.__context__ is None
+
+
+class Base(BaseModel):
+    pass
+
+
+class Detail(Base):
+    note: str
+
+
+class Rich(BaseModel, extra="forbid", frozen=True):
+    text: str = Field("", serialization_alias="Text")
+    hidden: str = Field("", exclude=True)
+    item: Base = Base()
+    key: SecretStr = SecretStr("")
+    cents: Annotated[int, AfterValidator(lambda euros: euros * 100), Field(le=999)] = 0
+    more: dict[Any, Any] = {}
+    raw: bytes = b""
+    _tries: int = 0
+    _response: str = ""
+
+    @computed_field
+    def size(self) -> int:
+        return len(self.text)
+
+
+def test_redacting_a_model_leaves_its_other_fields_as_they_were():
+    def rich(secret):
+        more = {DAY: (DAY, secret)}
+        value = Rich(text=secret, hidden=secret, item=Detail(note=secret), key="k", cents=2, more=more)
+        value._tries = 4
+        return value
+
+    original = rich("123456")
+    original._response = "123456"
+    result = evaluate(redact=DIGITS)(lambda: original)()
+    assert result == rich("[REDACTED]")
+    assert result.model_fields_set == original.model_fields_set
+
+
+@pytest.mark.parametrize(
+    "value", [Rich(hidden="123456"), [Rich(item=Detail(note="123456"))], Rich(raw=b"123456")]
+)
+def test_bans_read_what_a_model_holds_but_does_not_serialise(value):
+    assert "found the pattern" in Policy(guard=DIGITS).check(value)[0].reason
+
+
+def test_what_a_model_computes_is_read_and_cannot_be_redacted():
+    class Split(BaseModel):
+        half: str
+
+        @computed_field
+        def whole(self) -> str:
+            return self.half * 2
+
+    assert Policy(redact=DIGITS).check(Split(half="123")).blocked
+
+
+def test_what_a_dataclass_derives_follows_the_redaction():
+    @dataclass
+    class Derived:
+        text: str
+
+        def __post_init__(self):
+            self.words = self.text.split()
+
+    assert evaluate(redact=DIGITS)(lambda: Derived("a 123456"))().words == ["a", "[REDACTED]"]
 
 
 def test_an_extracted_value_cannot_be_redacted():
@@ -119,6 +193,8 @@ async def apologise(report):
         ({"a": "swordfish"}, '{"a": "sorry"}', {"a": "sorry"}),
         (Note(Text="swordfish"), '{"Text": "sorry"}', Note(Text="sorry")),
         (Card("swordfish"), '{"text": "sorry"}', Card("sorry")),
+        ([Card("swordfish")], '[{"text": "sorry"}]', [Card("sorry")]),
+        (Deck([Card("swordfish")]), '{"cards": [{"text": "sorry"}]}', Deck([Card("sorry")])),
         ({"a": "swordfish"}, lambda report: None, None),
         ("swordfish", apologise, ["sorry", "ContainsNone"]),
     ],
@@ -134,7 +210,7 @@ def test_fallbacks(reply, fallback, expected, spans):
 
 
 def test_a_fallback_that_does_not_fit_the_type_raises():
-    with pytest.raises(GuardError, match="fallback is not the JSON form of a Note"):
+    with pytest.raises(GuardError, match="not the JSON form of a Note"):
         evaluate(guard=BAN, fallback="Sorry.")(lambda: Note(Text="swordfish"))()
     assert last_report().action == "block"
 
@@ -155,6 +231,8 @@ def chat(*texts):
         (chat("swordfish", "no", "hello"), 1),
         (chat("hello", "hi", "two\nlines"), 3),
         (chat("two\nlines", "a prefill"), 1),
+        (deque(["swordfish"]), None),
+        ({DAY: "swordfish"}, None),
         (3, None),
     ],
 )
@@ -207,9 +285,20 @@ def test_input_args_narrows_and_self_is_never_read():
 def test_a_fallback_after_an_input_block_follows_the_return_annotation():
     decorate = evaluate(input=Policy(guard=BAN), fallback='{"text": "no"}')
 
-    def card(question) -> Card: ...
+    def card(question) -> Card | None: ...
     def chunks(question) -> Iterator[str]: ...
     def later(question) -> Awaitable[Card]: ...
 
     assert decorate(card)("swordfish") == asyncio.run(decorate(later)("swordfish")) == Card("no")
     assert list(decorate(chunks)("swordfish")) == ['{"text": "no"}']
+
+
+def test_a_fallback_is_awaitable_where_another_decorator_hides_a_coroutine():
+    async def answer(question): ...
+
+    hidden = functools.wraps(answer)(lambda question: answer(question))
+
+    async def main():
+        return await evaluate(input=Policy(guard=BAN), fallback="no")(hidden)("swordfish")
+
+    assert asyncio.run(main()) == "no"

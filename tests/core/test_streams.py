@@ -87,6 +87,7 @@ def run(request):
         (Policy(guard=EndsWith("c")), ["a", "b", "c"], [3, 3, 3]),
         (Policy(guard=EndsWith("c"), stream="live"), ["a", "b", "c"], [1, 2, 3]),
         (Policy(guard=BAN, retries=1), ["", "", "a ", "b "], [3, 3, 3, 4]),
+        (Policy(guard=BAN), ["data:\n  a: 1\n\n", "b: 2"], [1, 2]),
         (Policy(guard=BAN), [], []),
     ],
 )
@@ -111,6 +112,9 @@ def test_a_clean_stream_is_held_no_longer_than_it_must_be(run, policy, chunks, p
         (Policy(guard=LengthLessThan(9), redact=~Regex(r"\d")), ["a ", "1", " b", " c"], "a ", 2),
         (Policy(guard=BAN), ["a ", {"delta": "x"}, "b"], "a ", 2),
         (Policy(guard=BAN), ["data: sword\n\n", "data: fish\n\n"], "", 1),
+        (Policy(guard=BAN), ["data:  It\n\n", "data: is\n\n"], "", 1),
+        (Policy(guard=BAN), ["data: \r\n\r\n", "data: is\r\n\r\n"], "", 1),
+        (Policy(guard=BAN), ["event: x\ndata: Hi\nthere\n\n", "data: is\n\n"], "", 1),
         (Policy(guard=BAN), [b"bytes"], "", 1),
     ],
 )
@@ -143,7 +147,14 @@ def test_a_stream_is_retried_only_while_nothing_has_been_delivered(run):
     assert isinstance(run(policy, ["a ", "swordfish "], ["fine"]).error, GuardError)
 
 
-@pytest.mark.parametrize("fallback", ["(no)", lambda report: "(no)", lambda report: iter(["(n", "o)"])])
+async def apology(report):
+    yield "(n"
+    yield "o)"
+
+
+@pytest.mark.parametrize(
+    "fallback", ["(no)", apology, lambda report: "(no)", lambda report: iter(["(n", "o)"])]
+)
 def test_a_fallback_ends_a_blocked_stream(run, fallback):
     result = run(Policy(guard=BAN, fallback=fallback), ["a ", "sword", "fish"])
     assert (result.error, result.text, result.report.action) == (None, "a (no)", "fallback")
@@ -210,6 +221,61 @@ def test_send_throw_and_return_reach_the_generator():
     with pytest.raises(StopIteration) as stop:
         next(chunks)
     assert (stop.value.value, last_report().text) == (7, "a b caught ")
+
+
+def test_bans_read_what_a_generator_returns():
+    def talk(summary):
+        yield "hi"
+        return summary
+
+    def outcome(policy, summary):
+        return (yield from evaluate(policy)(talk)(summary))
+
+    chunks = outcome(Policy(redact=BAN), "a swordfish")
+    assert next(chunks) == "hi"
+    with pytest.raises(StopIteration) as stop:
+        next(chunks)
+    assert stop.value.value == "a [REDACTED]"
+    for policy, summary in ((Policy(guard=BAN), "swordfish"), (Policy(redact=BAN), {"a": "swordfish"})):
+        with pytest.raises(GuardError):
+            list(outcome(policy, summary))
+
+
+class Cursor:
+    model = "small"
+    closed = False
+
+    def __init__(self):
+        self.rows = iter(["sword", "fish"])
+
+    def __iter__(self):
+        return self
+
+    def __next__(self):
+        return next(self.rows)
+
+    def collect(self):
+        return "".join(self)
+
+    text = property(collect)
+
+    def close(self):
+        self.closed = True
+
+
+@pytest.mark.parametrize("name", ["collect", "text", "rows"])
+def test_an_iterators_other_attributes_cannot_go_round_a_guard(name):
+    cursor = evaluate(guard=BAN)(lambda: Cursor())()
+    assert (cursor.model, isinstance(cursor, Cursor)) == ("small", True)
+    with pytest.raises(AttributeError, match="iterate it instead"):
+        getattr(cursor, name)
+
+
+def test_an_observed_iterator_keeps_its_methods_and_stays_open():
+    observed = evaluate(BAN)(lambda: Cursor())
+    assert observed().collect() == "swordfish"
+    cursor = observed()
+    assert (list(cursor), cursor.closed) == (["sword", "fish"], False)
 
 
 def test_asend_and_athrow_reach_the_generator():
