@@ -24,6 +24,7 @@ EVERY_FIELD = "*"
 # fails whatever follows. None: too early to say, so hold it.
 EarlyVerdict = Callable[[str], bool | None]
 
+_UNSET = object()
 WORST_FIRST = {"fail": 0, "error": 1, "pass": 2, "skipped": 3}
 
 
@@ -151,7 +152,8 @@ class Evaluator(ABC):
         return negate(self)
 
     def __setattr__(self, name: str, value: object) -> None:
-        if name in vars(self):
+        # Not `vars(self)`, after which every attribute of the instance is slower to read.
+        if getattr(self, name, _UNSET) is not getattr(type(self), name, _UNSET):
             raise AttributeError(f"{type(self).__name__} is immutable: make a new one to change {name}")
         super().__setattr__(name, value)
 
