@@ -30,8 +30,8 @@ __all__ = [
 # says whether it knew the client, and `guard_returned`.
 _SDK_MODULES = {
     "anthropic": "anthropic",
-    "botocore": "bedrock",
-    "google.genai": "gemini",
+    "botocore": "bedrock.client",
+    "google.genai": "gemini.client",
     "openai": "openai",
 }
 

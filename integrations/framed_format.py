@@ -12,14 +12,14 @@ from guardhook.reading.transcript import Transcript
 from guardhook.result import CheckError
 
 from .formats.openai_choices import ChoicesFormat
-from .formats.stored import Stored
+from .formats.partial import PartialFormat
 from .framing import Frame, ServerSentEvents, frame_of
 from .http_source import Source
 
 UNKNOWN_ROUTE = "cannot read the response of this route as a reply"
 
 
-class FramedFormat(Stored):
+class FramedFormat(PartialFormat):
     """Serves one call. With `whole`, the body is a single frame that holds the whole response."""
 
     #: Told when the reply has ended.

@@ -20,9 +20,10 @@ from guardhook.streaming.stream import Stream
 
 from .framed_format import FramedFormat
 from .framing import Framing, WholeBody
-from .http_source import Source, httpx_of
+from .http_responses import httpx_of, response_of
+from .http_source import Source
 
-# Asks again. Gives the new response and what owns it, or an awaitable of those.
+# Asks again. Gives a response or an SDK's object round one, or an awaitable of either.
 Reopen = Callable[[], Any]
 
 
@@ -53,9 +54,11 @@ def guard_body(
     framed = call.format = FramedFormat(format, framing is WholeBody, schema)
     sources: list[Source] = []
 
-    def adopt(opened: tuple[Any, Any]) -> Source:
-        source = framed.source = Source(opened[0], opened[0].stream, framing, taps)
-        source.owner = opened[1]
+    def adopt(opened: Any) -> Source:
+        if (again := response_of(opened)) is None:
+            raise TypeError(f"the call gave a stream, and then a {type(opened).__name__} when retried")
+        source = framed.source = Source(again, again.stream, framing, taps)
+        source.owner = opened
         sources[:] = [source]
         return source
 

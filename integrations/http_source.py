@@ -5,26 +5,12 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Iterable
 from contextlib import suppress
-from sys import modules
 from typing import Any
 
 from guardhook.streaming.drivers import aclose, close
 
 from .framing import Frame, Framing, frame_of
-
-
-def httpx_of(message: Any) -> Any:
-    """The library that a request or a response belongs to. The SDKs work with either."""
-    package = next(name for name in ("httpx2", "httpx") if _is_from(message, name))
-    return modules[package]
-
-
-def is_response(value: Any) -> bool:
-    return hasattr(value, "iter_raw") and (_is_from(value, "httpx2") or _is_from(value, "httpx"))
-
-
-def _is_from(value: Any, package: str) -> bool:
-    return package in modules and isinstance(value, modules[package].Request | modules[package].Response)
+from .http_responses import httpx_of, is_read
 
 
 class Source:
@@ -45,7 +31,7 @@ class Source:
         self._frames: deque[Frame] = deque()
         self._chunks: Any = None
         self._exhausted = self._closed = False
-        if hasattr(response, "_content"):  # A mock transport or a cache has read it already.
+        if is_read(response):  # A mock transport or a cache has read it already.
             self.body = httpx_of(response).ByteStream(vars(response).pop("_content"))
             vars(response).pop("_text", None)
             response.is_closed = response.is_stream_consumed = False

@@ -10,21 +10,23 @@ from .anthropic_messages import MESSAGES
 from .bedrock_bodies import MISTRAL_CHAT, VENDOR_BODIES
 from .bedrock_converse import CONVERSE
 from .gemini_content import GenerateContent
-from .gemini_interactions import Interactions
+from .gemini_interactions import INTERACTIONS
 from .langchain import LangChain
 from .ollama import Ollama
 from .openai_chat import CHAT
+from .openai_chat_events import OpenAIChatEvents
 from .openai_completions import COMPLETIONS
 from .openai_responses import RESPONSES
 
 FORMATS: tuple[Format, ...] = (
     MISTRAL_CHAT,  # It would pass for a chat completion that has no finish reason.
     CHAT,
+    OpenAIChatEvents(),
     RESPONSES,
     MESSAGES,
     COMPLETIONS,
     GenerateContent(),
-    Interactions(),
+    INTERACTIONS,
     CONVERSE,
     LangChain(),
     Ollama(),

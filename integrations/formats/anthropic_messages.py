@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any
 
 from guardhook.reading.format import Format
@@ -14,12 +14,23 @@ from ..records import fields, is_named, listed, plain
 from .asides import close_group, read_asides
 from .endings import read_ending
 from .rebuilding import FALLBACK_ID, build, build_events, parsed_fallback, scrub_beside
+from .snapshots import INCOMPLETE, NO_FALLBACK, read_finished_block, read_snapshot
 from .tool_calls import as_text
 
 _EVENTS = (
     *("message_start", "message_delta", "message_stop", "ping"),
     *("content_block_start", "content_block_delta", "content_block_stop"),
 )
+# The events that the SDK's stream helper adds, each with a field that tells it from a content block.
+_HELPER_EVENTS = {
+    "text": "snapshot",
+    "thinking": "snapshot",
+    "input_json": "snapshot",
+    "citation": "snapshot",
+    "signature": "signature",
+    "compaction": "encrypted_content",
+}
+_OPEN_BLOCK, _LATEST_THOUGHT, _LATEST_JSON = "open block", "latest thought", "latest partial JSON"
 
 
 class AnthropicMessages(Format):
@@ -32,7 +43,8 @@ class AnthropicMessages(Format):
 
     def recognises_chunk(self, chunk: Any) -> bool:
         record = fields(chunk)
-        return record.get("type") in _EVENTS or (record.get("type") == "error" and "error" in record)
+        kind = record.get("type")
+        return kind in _EVENTS or (kind == "error" and "error" in record) or _is_helper_event(record)
 
     def builds(self, kind: type) -> bool:
         return is_named(kind, ("anthropic",), ("Message", "BetaMessage"))
@@ -48,10 +60,11 @@ class AnthropicMessages(Format):
         if kind == "content_block_delta":
             _read_delta(event.get("delta"), out, index)
         elif kind == "content_block_start":
+            out.notes[_OPEN_BLOCK] = index
             _read_block(event.get("content_block"), out, ("content_block",), index)
         elif kind == "content_block_stop":
             # The SDK's stream helper adds the whole block here, and the whole message at the end.
-            read_asides(out, event.get("content_block"), ("content_block",), sealed=False)
+            _read_copy(event.get("content_block"), out, ("content_block",), index)
             out.close("reasoning", index)
             out.close("tool_arguments", index)
             close_group(out, ("block", index))
@@ -60,12 +73,13 @@ class AnthropicMessages(Format):
         elif kind == "message_delta":
             _read_stop(fields(event.get("delta")), out, ("delta",))
         elif kind == "message_stop":
-            read_asides(
-                out, fields(event.get("message")).get("content"), ("message", "content"), sealed=False
-            )
+            if event.get("message") is not None:
+                read_message(event["message"], out, ("message",), _read_copy)
             out.end()
         elif kind == "error":
             out.abort()
+        elif _is_helper_event(event):
+            _read_helper_event(event, out)
         else:
             read_asides(out, chunk, (), group=("event", str(kind)))
 
@@ -84,6 +98,9 @@ class AnthropicMessages(Format):
         return with_changes(build(kind, data, blocked), changes)
 
     def fallback_chunks(self, text: str, delivered: Sequence[Any], held: Sequence[Any]) -> list[Any]:
+        seen = [*delivered, *held]
+        if any(map(_is_helper_event, map(fields, seen))):
+            raise CheckError(NO_FALLBACK)
         started, index, open_kind = False, -1, None
         for event in map(fields, delivered):
             if event.get("type") in ("message_start", "message_stop"):
@@ -114,17 +131,18 @@ class AnthropicMessages(Format):
             },
             {"type": "message_stop"},
         ]
-        seen = [*delivered, *held]
         if seen and "Beta" in type(seen[0]).__name__:
             return build_events(events, seen, "anthropic.types.beta", "BetaRawMessageStreamEvent")
         return build_events(events, seen, "anthropic.types", "RawMessageStreamEvent")
 
 
-def read_message(message: Any, out: Transcript, path: Path) -> None:
+def read_message(
+    message: Any, out: Transcript, path: Path, read_block: Callable[..., None] | None = None
+) -> None:
     record = fields(message)
     out.identify(record.get("id"), record.get("model"))
     for index, block in enumerate(listed(record.get("content"))):
-        _read_block(block, out, (*path, "content", index), index)
+        (read_block or _read_block)(block, out, (*path, "content", index), index)
     if unfinished := record.get("incomplete_content"):
         read_asides(out, unfinished, (*path, "incomplete_content"))
     _read_stop(record, out, path)
@@ -162,10 +180,45 @@ def _read_delta(delta: Any, out: Transcript, index: Hashable) -> None:
         out.reasoning(record.get("thinking"), ("delta", "thinking"), 0, index, sealed=True)
     elif kind == "input_json_delta":
         out.tool_call(index, None, record.get("partial_json"))
+        out.notes[_LATEST_JSON] = record.get("partial_json")
     elif kind == "citations_delta":
         read_asides(out, record.get("citation"), ("delta", "citation"), sealed=False)
     else:
         read_asides(out, delta, ("delta",), group=("block", index))
+
+
+def _is_helper_event(event: Mapping[str, Any]) -> bool:
+    return _HELPER_EVENTS.get(str(event.get("type")), object()) in event
+
+
+def _read_helper_event(event: Mapping[str, Any], out: Transcript) -> None:
+    kind, notes = event["type"], out.notes
+    if kind == "text":
+        read_snapshot(out, event, "text")
+    elif kind == "thinking":
+        if event["snapshot"] == event["thinking"]:
+            notes[_LATEST_THOUGHT] = ("snapshot", len(out.lanes))
+        block = notes.get(_OPEN_BLOCK, notes.get(_LATEST_THOUGHT))
+        out.restate("reasoning", event["snapshot"], ("snapshot",), 0, block, sealed=True)
+    elif kind != "input_json":
+        read_asides(out, event, (), sealed=kind != "citation")
+    elif notes.pop(_LATEST_JSON, None) != event["partial_json"]:
+        raise CheckError(INCOMPLETE)
+
+
+def _read_copy(block: Any, out: Transcript, path: Path, index: Hashable) -> None:
+    """A finished block, which the stream helper repeats."""
+    record = fields(block)
+    kind = str(record.get("type"))
+    if kind == "text":
+        read_finished_block(out, record.get("text"), (*path, "text"), index)
+        read_asides(out, record.get("citations"), (*path, "citations"), sealed=False)
+    elif kind == "thinking":
+        read_asides(out, record.get("thinking"), (*path, "thinking"), part="reasoning")
+    elif kind.endswith("tool_use"):
+        read_asides(out, as_text(record.get("input") or None), path, part="tool_arguments")
+    elif record:
+        _read_block(block, out, path, index)
 
 
 def _opening(blocked: Any, model: str | None) -> dict[str, Any]:

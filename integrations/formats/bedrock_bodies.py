@@ -11,12 +11,12 @@ from guardhook.reading.payload import Changes, Path, at, get
 from guardhook.reading.transcript import Transcript
 
 from .asides import read_asides
-from .bedrock_converse import METRICS
+from .bedrock_converse import ADDITIONS
 from .endings import read_ending
 from .tool_calls import read_call
 
 # Beside machinery, Cohere's copy of the prompt.
-_UNREAD = (METRICS, "prompt", "token_likelihoods", "model", "object")
+_UNREAD = (*ADDITIONS, "meta", "prompt", "token_likelihoods")
 
 
 @dataclass(frozen=True)
@@ -140,7 +140,7 @@ class CommandR(VendorBody):
                 out,
                 response,
                 ("response",),
-                known=("chat_history", "tool_calls", "finish_reason"),
+                known=("chat_history", "tool_calls", "finish_reason", *_UNREAD),
                 sealed=False,
             )
             _read_history(response, ("response",), out)

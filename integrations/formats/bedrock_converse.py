@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from guardhook.reading.format import Format
 from guardhook.reading.payload import Path, get
 from guardhook.reading.transcript import Transcript
 
-from .asides import close_group, read_asides
+from .asides import close_group, read_asides, strings
 from .endings import read_ending
 from .tool_calls import read_call
 
-METRICS = "amazon-bedrock-invocationMetrics"
+BODY_TRACE = "amazon-bedrock-trace"
+# What Bedrock adds to a model's own body.
+ADDITIONS = ("amazon-bedrock-invocationMetrics", "amazon-bedrock-guardrailAction", BODY_TRACE)
 
 _EVENTS = frozenset(
     {"messageStart", "contentBlockStart", "contentBlockDelta", "contentBlockStop", "messageStop"}
@@ -38,6 +40,14 @@ def _is_hosted(call: Any) -> bool:
     return bool(call.get("type") == "server_tool_use")
 
 
+def read_trace(holder: Mapping[str, Any], path: Path, out: Transcript, key: str = "trace") -> None:
+    """The trace of a Bedrock guardrail quotes the model. The rest of it is the guardrail's own words."""
+    for where, text in strings(holder.get(key), (key,)):
+        about_output = "outputAssessments" in where or "outputs" in where
+        if "modelOutput" in where or (about_output and where[-1] in ("match", "text")):
+            read_asides(out, text, (*path, *where), sealed=False)
+
+
 class Converse(Format):
     def recognises(self, value: Any) -> bool:
         return (
@@ -47,7 +57,7 @@ class Converse(Format):
         )
 
     def recognises_chunk(self, chunk: Any) -> bool:
-        if not isinstance(chunk, dict) or len(chunk) != 1 + (METRICS in chunk):
+        if not isinstance(chunk, dict) or len(chunk.keys() - ADDITIONS) != 1:
             return False
         usage = get(chunk.get("metadata"), "usage")
         return get(usage, "inputTokens") is not None or any(key in _EVENTS or key in _ERRORS for key in chunk)
@@ -59,7 +69,8 @@ class Converse(Format):
         out.identify(get(response.get("ResponseMetadata"), "RequestId"), None)
         for index, block in enumerate(response["output"]["message"]["content"]):
             self._read_block(block, ("output", "message", "content", index), index, out)
-        read_asides(out, response, (), known=("output", *_MACHINERY), sealed=False)
+        read_asides(out, response, (), known=("output", "trace", *ADDITIONS, *_MACHINERY), sealed=False)
+        read_trace(response, (), out)
         read_ending(out, response.get("stopReason"))
 
     def read_chunk(self, chunk: Any, out: Transcript) -> None:
@@ -81,9 +92,10 @@ class Converse(Format):
             elif name in _ERRORS:
                 out.abort()
             elif name in ("messageStop", "metadata"):
-                read_asides(out, event, (name,), known=_MACHINERY, sealed=False)
+                read_asides(out, event, (name,), known=("trace", *_MACHINERY), sealed=False)
+                read_trace(event, (name,), out)
                 read_ending(out, event.get("stopReason"))
-            elif name != METRICS:
+            elif name not in ADDITIONS:
                 read_asides(out, event, (name,), sealed=False, group=(name,))
 
     def fallback(self, text: str, kind: type, blocked: Any, model: str | None) -> Any:

@@ -84,8 +84,18 @@ class GenerateContent(Format):
         in_first_text = path[1:4] == (0, "content", "parts") and path[5:] == ("text",)
         if parsed is not None and in_first_text and not get(at(payload, path[:5]), "thought"):
             # Raises if this part is not the whole of the JSON.
-            changes[("parsed",)] = reparsed(parsed, at(payload, path), text)
+            changes[("parsed",)] = reparsed(parsed, text)
         return changes
+
+    def scrub_summary(self, payload: Any) -> Changes:
+        # The search widget's markup quotes the model's queries.
+        return {
+            ("candidates", index, holder, key): None
+            for index, candidate in enumerate(get(payload, "candidates") or ())
+            for holder in spellings("grounding_metadata")
+            for key in spellings("search_entry_point")
+            if get(get(candidate, holder), key)
+        }
 
     def fallback(self, text: str, kind: type, blocked: Any, model: str | None) -> Any:
         parsed = parsed_fallback(text, kind, [get(blocked, "parsed")])

@@ -37,6 +37,13 @@ def is_pending(interaction: Any) -> bool:
     )
 
 
+def as_sdk_events(events: list[dict[str, Any]]) -> list[Any]:
+    from google.genai.interactions import InteractionSSEEvent
+    from pydantic import TypeAdapter
+
+    return TypeAdapter(list[InteractionSSEEvent]).validate_python(events)
+
+
 class Interactions(Format):
     def recognises(self, value: Any) -> bool:
         if not isinstance(value, dict):
@@ -126,12 +133,8 @@ class Interactions(Format):
             {"event_type": "step.stop", "index": index},
             {"event_type": "interaction.completed", "interaction": {"id": "", "status": "completed"}},
         ]
-        if any(isinstance(chunk, dict) for chunk in (*delivered[:1], *held[:1])):
-            return events
-        from google.genai.interactions import InteractionSSEEvent
-        from pydantic import TypeAdapter
-
-        return TypeAdapter(list[InteractionSSEEvent]).validate_python(events)
+        seen = [*delivered[:1], *held[:1]]
+        return as_sdk_events(events) if seen and not isinstance(seen[0], dict) else events
 
     def _finish(self, status: Any, out: Transcript) -> None:
         if word(status) and status not in _UNFINISHED:
@@ -179,3 +182,6 @@ class Interactions(Format):
         elif kind not in _INPUT_STEPS:
             is_complete = kind.endswith(("_result", "_annotation_delta"))
             read_asides(out, delta, ("delta",), sealed=False, group=None if is_complete else index)
+
+
+INTERACTIONS = Interactions()

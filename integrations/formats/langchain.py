@@ -10,7 +10,7 @@ from guardhook.reading.payload import Changes, Path, at, get
 from guardhook.reading.transcript import Transcript
 
 from ..records import word
-from .asides import read_asides
+from .asides import close_group, read_asides
 from .endings import read_ending
 from .rebuilding import reparsed
 from .tool_calls import read_call
@@ -34,6 +34,7 @@ _OTHER_KWARGS = (
     "audio",
     "__gemini_function_call_thought_signatures__",
 )
+_LATEST_BLOCK = "latest block"
 # The rest of `response_metadata` is the provider's machinery.
 _METADATA_TEXT = ("message", "citations", "grounding_metadata", "search_results")
 
@@ -83,7 +84,7 @@ class LangChain(Format):
             holders: list[Path] = [("additional_kwargs",), *([path[:2]] if path[2:] else [])]
             for holder in holders:
                 if (parsed := get(at(payload, holder), "parsed")) is not None:
-                    changes[(*holder, "parsed")] = reparsed(parsed, at(payload, path), text)
+                    changes[(*holder, "parsed")] = reparsed(parsed, text)
                 if get(at(payload, holder), "logprobs"):
                     changes[(*holder, "logprobs")] = None
         return changes
@@ -133,7 +134,7 @@ class LangChain(Format):
             transcript = get(extra.get("audio"), "transcript")
             out.answer(transcript, (), block=_current_block(out), sealed=True)
             if not content:  # A stream's last chunk has the parsed value without its text.
-                read_asides(out, extra.get("parsed"), ())
+                read_asides(out, {"parsed": extra.get("parsed")}, ())
             known = (*_CALL_KWARGS, *_OTHER_KWARGS)
             read_asides(
                 out,
@@ -149,12 +150,11 @@ class LangChain(Format):
     def _read_block(self, block: Any, path: Path, out: Transcript, streamed: bool) -> None:
         index: Hashable = get(block, "index") if streamed and isinstance(block, dict) else None
         kind = get(block, "type")
+        if index is not None and (earlier := out.notes.get(_LATEST_BLOCK)) != index:
+            close_group(out, (_LATEST_BLOCK, earlier))  # Or its tail would hold up the rest.
+            out.notes[_LATEST_BLOCK] = index
         if isinstance(block, str) or kind in ("text", "refusal"):
-            key = (
-                (index if streamed else path[-1])
-                if index is not None or not streamed
-                else _current_block(out)
-            )
+            key = path[-1] if not streamed else _current_block(out) if index is None else index
             if isinstance(block, str):
                 out.answer(block, path, block=key)
                 return
@@ -167,7 +167,8 @@ class LangChain(Format):
         else:
             is_call = word(kind).endswith(("_call", "tool_use", *_CALL_BLOCKS))
             flowing = streamed and not word(kind).endswith("_result")
-            read_asides(out, block, path, known=("index",), sealed=is_call, group=path if flowing else None)
+            group = path if index is None else (_LATEST_BLOCK, index)
+            read_asides(out, block, path, known=("index",), sealed=is_call, group=group if flowing else None)
 
     def _read_reasoning(self, block: Any, path: Path, key: Hashable, out: Transcript, streamed: bool) -> None:
         kind = block["type"]

@@ -9,24 +9,14 @@ from guardhook.reading.format import Format
 from guardhook.reading.payload import Changes, Path, get
 from guardhook.reading.transcript import Transcript
 
-from ..records import fields
+from ..records import fields, spellings
 from .asides import read_asides
 from .endings import read_ending
 from .tool_calls import read_call
 
-_RESPONSE_KEYS = frozenset(
-    {
-        "model",
-        "created_at",
-        "done",
-        "done_reason",
-        "message",
-        "response",
-        "thinking",
-        "context",
-        "logprobs",
-        "image",
-    }
+_RESPONSE_KEYS = spellings(
+    "model remote_model remote_host created_at done done_reason message response thinking context "
+    "logprobs image"
 )
 _MESSAGE_KEYS = frozenset({"role", "content", "thinking", "images", "tool_calls"})
 

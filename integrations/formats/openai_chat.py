@@ -17,7 +17,7 @@ from .tool_calls import as_text
 # Servers that send several of these send the same words in each. The first is the reasoning.
 _REASONING_KEYS = ("reasoning_content", "reasoning", "reasoning_details", "thinking_blocks")
 _READ_KEYS = frozenset(
-    {"role", "content", "refusal", "audio", "tool_calls", "function_call", "annotations", "parsed"}
+    {"role", "name", "content", "refusal", "audio", "tool_calls", "function_call", "annotations", "parsed"}
 ).union(_REASONING_KEYS)
 
 
@@ -55,7 +55,7 @@ class OpenAIChat(ChoicesFormat):
             return _read_content(message.get("content"), out, (*path, "content"), choice, streamed)
         _read_reasoning(message, out, path, choice)
         _read_content(message.get("content"), out, (*path, "content"), choice, streamed)
-        _read_rest(message, out, path, choice, streamed)
+        _read_other_fields(message, out, path, choice, streamed)
 
     def saying(self, text: str, opens: bool) -> dict[str, Any]:
         return {"role": "assistant", "content": text} if opens else {"content": text} if text else {}
@@ -107,7 +107,7 @@ def _is_signed(detail: Any) -> bool:
     return bool(record.get("signature")) or str(record.get("format")).startswith("anthropic")
 
 
-def _read_rest(
+def _read_other_fields(
     message: Mapping[str, Any], out: Transcript, path: Path, choice: Hashable, streamed: bool
 ) -> None:
     if refusal := message.get("refusal"):
@@ -134,7 +134,15 @@ def _read_rest(
     if not message.keys() <= _READ_KEYS:
         # LiteLLM repeats the reasoning and the refusal among its own extra fields.
         key, flow = "provider_specific_fields", "message" if streamed else None
-        read_asides(out, message.get(key), (*path, key), choice, sealed=False, group=flow and key)
+        extras, where = fields(message.get(key)), (*path, key)
+        for name in extras.keys() & _REASONING_KEYS:
+            group = (key, name) if streamed else None
+            read_asides(
+                out, extras[name], (*where, name), choice, part="reasoning", sealed=False, group=group
+            )
+        read_asides(
+            out, message.get(key), where, choice, known=_REASONING_KEYS, sealed=False, group=flow and key
+        )
         read_asides(out, message, path, choice, known=_READ_KEYS | {key}, group=flow)
 
 

@@ -17,9 +17,9 @@ from .asides import read_asides
 from .endings import read_ending
 from .rebuilding import FALLBACK_ID, build, scrub_beside
 
-CHOICE_MACHINERY = frozenset(
+_MACHINERY = frozenset(
     "index finish_reason logprobs stop_reason native_finish_reason matched_stop token_ids "  # noqa: SIM905
-    "content_filter_results content_filter_offsets provider_specific_fields".split()
+    "content_filter_result content_filter_results content_filter_offsets provider_specific_fields".split()
 )
 
 
@@ -50,7 +50,7 @@ class ChoicesFormat(Format):
         if record.get("choices") is not None:
             self._read(record, out, (), True)
         elif not record.get("error"):
-            read_asides(out, chunk, (), known=("system_fingerprint", "service_tier", "usage"), group="chunk")
+            read_asides(out, chunk, (), known=("usage", "provider", "prompt_filter_results"), group="chunk")
         if record.get("error") and not out.pieces:
             out.abort()
 
@@ -96,13 +96,24 @@ class ChoicesFormat(Format):
                 raise CheckError(f"the response holds {type(item).__name__} where a choice belongs")
             index = (choice.get("index") or 0) if streamed else position
             key = (path, index) if path else index
+            self.read_body(choice.get(body_key), out, (*where, body_key), key, streamed)
             for name, value in choice.items():
-                if name == body_key:
-                    self.read_body(value, out, (*where, name), key, streamed)
-                elif value and name not in CHOICE_MACHINERY:
-                    read_asides(out, value, (*where, name), key, group=name if streamed else None)
+                if value and name != body_key and name not in _MACHINERY:
+                    _read_extra(name, value, out, (*where, name), key, streamed)
             if reason := choice.get("finish_reason"):
                 read_ending(out, reason, key)
+
+
+def _read_extra(name: str, value: Any, out: Transcript, path: Path, choice: Hashable, streamed: bool) -> None:
+    """What a compatible server adds to a choice."""
+    known: tuple[str, ...] = ()
+    if streamed and name == "message" and isinstance(so_far := fields(value).get("content"), str):
+        out.restate("answer", so_far, (*path, "content"), choice)  # Perplexity's, beside each delta.
+        known = ("content",)
+    # Together's `text` repeats the delta.
+    read_asides(
+        out, value, path, choice, known=known, sealed=name != "text", group=name if streamed else None
+    )
 
 
 def first_choice(value: Any) -> Mapping[str, Any]:

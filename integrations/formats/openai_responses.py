@@ -30,6 +30,7 @@ _TEXT_EVENTS: dict[str, tuple[Part, str]] = {
 _PART_KEYS = {"output_text": "text", "refusal": "refusal", "reasoning_text": "text", "summary_text": "text"}
 _NAMED_CALLS = ("function_call", "custom_tool_call", "mcp_call", "mcp_approval_request")
 _CALL_INPUTS = ("action", "actions", "operation", "queries", "code", "arguments", "revised_prompt")
+_IMAGE_KEYS = ("result", "size", "quality", "background", "output_format")
 _HOSTED_CALLS = ("web_search", "file_search", "code_interpreter", "image_generation", "mcp", "program")
 # Definitions of tools, which the model did not write.
 _DEFINITIONS = ("mcp_list_tools", "tool_search_output", "additional_tools", "configuration_update")
@@ -162,7 +163,7 @@ def _read_call(
         tool, known = record.get("name"), ("name", "arguments", "input", "namespace", "server_label")
         arguments = record.get("arguments", record.get("input"))
     else:
-        known = (*_CALL_INPUTS, "result") if tool == "image_generation" else _CALL_INPUTS
+        known = (*_CALL_INPUTS, *_IMAGE_KEYS) if tool == "image_generation" else _CALL_INPUTS
         arguments = {key: record[key] for key in _CALL_INPUTS if record.get(key) is not None}
         if not done:  # Their JSON form so far is no beginning of the final one.
             read_asides(out, arguments, path, choice, part="tool_arguments")

@@ -70,7 +70,9 @@ def closing_events(text: str, delivered: Sequence[Any], held: Sequence[Any]) -> 
     if not open_part:
         emit("content_part.added", **place, part=_text_part(""))
     parts[-1]["text"] += text
-    emit("output_text.delta", **place, delta=text, logprobs=[])
+    from_helper = any("snapshot" in fields(event) for event in (*delivered, *held))
+    snapshot = {"snapshot": parts[-1]["text"]} if from_helper else {}
+    emit("output_text.delta", **place, delta=text, logprobs=[], **snapshot)
     emit("output_text.done", **place, text=parts[-1]["text"], logprobs=[])
     emit("content_part.done", **place, part=parts[-1])
     emit("output_item.done", output_index=index, item=item)

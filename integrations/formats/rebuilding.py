@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import Any
 
 from guardhook.reading.payload import Changes, Path, at
-from guardhook.reading.structured import rewritten
+from guardhook.reading.rebuilding import from_json, type_like
 from guardhook.result import CheckError
 
 from ..records import fields
@@ -15,10 +15,10 @@ from ..records import fields
 FALLBACK_ID = "guardhook_fallback"
 
 
-def reparsed(parsed: Any, old: str, new: str) -> Any:
-    """What an SDK parsed from the text `old`, now that the text is `new`. May raise `CheckError`."""
+def reparsed(parsed: Any, new: str) -> Any:
+    """What an SDK parsed from a text, now that the text is `new`. May raise `CheckError`."""
     # A chunk that happens to be a number is parsed too.
-    return None if isinstance(parsed, int | float) else rewritten(parsed, old, new)
+    return None if isinstance(parsed, int | float) else from_json(type_like(parsed), new)
 
 
 def scrub_beside(payload: Any, path: Path, text: str) -> Changes:

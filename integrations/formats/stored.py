@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import Any
 
-from guardhook.reading.format import Format
 from guardhook.reading.payload import Changes, Path
 from guardhook.reading.transcript import Transcript
 from guardhook.result import CheckError
@@ -14,35 +12,11 @@ from ..records import fields, listed, plain
 from .anthropic_messages import MESSAGES, read_message
 from .openai_chat import CHAT
 from .openai_responses import read_item
+from .partial import PartialFormat
 from .rebuilding import scrub_beside
 
 
-class Stored(Format):
-    """Only the route tells these apart, and they never come in chunks."""
-
-    def recognises(self, value: Any) -> bool:
-        return False
-
-    def recognises_chunk(self, chunk: Any) -> bool:
-        return False
-
-    def builds(self, kind: type) -> bool:
-        return False
-
-    def read_chunk(self, chunk: Any, out: Transcript) -> None:
-        raise CheckError("this route does not stream")
-
-    def scrub(self, payload: Any, path: Path, text: str) -> Changes:
-        return CHAT.scrub(payload, path, text) or scrub_beside(payload, path, text)
-
-    def fallback(self, text: str, kind: type, blocked: Any, model: str | None) -> Any:
-        raise CheckError("stored items have no place for it")
-
-    def fallback_chunks(self, text: str, delivered: Sequence[Any], held: Sequence[Any]) -> list[Any]:
-        raise CheckError("stored items have no place for it")
-
-
-class OpenAIItems(Stored):
+class OpenAIItems(PartialFormat):
     """Chat completions, chat messages or Responses items, in a list or alone. Each reply is a choice."""
 
     def read(self, response: Any, out: Transcript) -> None:
@@ -57,8 +31,11 @@ class OpenAIItems(Stored):
                 CHAT.read_body(item, out, path, replies, False)
             replies += "role" in record
 
+    def scrub(self, payload: Any, path: Path, text: str) -> Changes:
+        return CHAT.scrub(payload, path, text) or scrub_beside(payload, path, text)
 
-class AnthropicBatchResult(Stored):
+
+class AnthropicBatchResult(PartialFormat):
     def read(self, response: Any, out: Transcript) -> None:
         read_message(response["result"]["message"], out, ("result", "message"))
 

@@ -23,6 +23,8 @@ def messages_of(body: Body, key: str) -> list[Message]:
     if key == "requests":
         return list(_batch_messages(value))
     messages = _conversation(value, (key,))
+    if key == "prompt" and body.get("suffix"):
+        messages.append(Message(None, False, [(("suffix",), body["suffix"])], from_tool=True))
     if variables := fields(body.get("prompt")).get("variables"):  # Responses fills them into a template.
         contents = [user_message(item, ("prompt", "variables", name)) for name, item in variables.items()]
         messages += [message._replace(from_tool=True) for (message,) in contents]

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterator, Mapping
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
-from inspect import isawaitable
 from typing import Any, Self
 
 from guardhook.reading.format import Message
@@ -20,10 +19,10 @@ from ..formats.rebuilding import with_request_ids
 from ..formats.stored import ITEMS, model_items
 from ..framed_format import FramedFormat
 from ..framing import AwsEvents, Framing, ServerSentEvents, WholeBody, frame_of
-from ..http_source import httpx_of
+from ..http_responses import can_intercept, httpx_of, is_parsed, is_read, response_of
 from ..records import fields
 from . import bodies
-from .results import can_intercept, guard_lazy, is_parsed, is_read, payload_of, read_result, response_of
+from .results import guard_lazy, payload_of, read_result
 from .routes import Route
 
 RAW_RESPONSE_HEADER = "X-Stainless-Raw-Response"
@@ -111,7 +110,7 @@ class SdkRequest(Request):
         response, streamed = response_of(result), bool(self._how.get("stream"))
         if response is not None and can_intercept(response) and (streamed or not is_read(response)):
             schema = bodies.answer_schema_of(self._body)
-            guard_lazy(call, response, self.format, streamed, lambda: _opened(call.ask()), schema)
+            guard_lazy(call, response, self.format, streamed, call.ask, schema)
             return result
         if streamed and isinstance(result, Iterator | AsyncIterator):  # A middleware's own stream.
             return guard_iterator(call, result, call.ask)
@@ -211,10 +210,3 @@ def _is_lazy(value: Any) -> bool:
     if not value or isinstance(value, str):
         return False
     return isinstance(value, Iterable) and not isinstance(value, bytes | tuple | list | Mapping)
-
-
-def _opened(result: Any) -> Any:
-    async def later(awaitable: Awaitable[Any]) -> Any:
-        return _opened(await awaitable)
-
-    return later(result) if isawaitable(result) else (response_of(result), result)

@@ -19,29 +19,8 @@ from ..client_call import Tools
 from ..formats.stored import BATCH_RESULT
 from ..framing import AwsEvents, ServerSentEvents, WholeBody, frame_of
 from ..http_bodies import Reopen, guard_body
-from ..http_source import is_response
+from ..http_responses import is_response, response_of
 from .batch_results import guard_batch_results
-
-
-def is_parsed(value: Any) -> bool:
-    return hasattr(value, "__pydantic_fields_set__")
-
-
-def response_of(value: Any) -> Any:
-    """The HTTP response behind a raw response or a stream. `None` for a parsed object."""
-    if is_parsed(value):
-        return None
-    behind = (getattr(value, name, None) for name in ("http_response", "response", "_response"))
-    return value if is_response(value) else next(filter(is_response, behind), None)
-
-
-def is_read(response: Any) -> bool:
-    return hasattr(response, "_content")
-
-
-def can_intercept(response: Any) -> bool:
-    """False once some of the body has gone to a reader that guardhook cannot reach."""
-    return is_read(response) or not response.is_stream_consumed
 
 
 def guard_lazy(

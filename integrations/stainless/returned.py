@@ -16,8 +16,9 @@ from guardhook.reading.origin import Origin
 
 from ..client_call import Tools
 from ..framing import frame_of
+from ..http_responses import can_intercept, is_read, response_of
 from . import bodies
-from .results import can_intercept, guard_lazy, is_read, payload_of, read_result, response_of
+from .results import guard_lazy, payload_of, read_result
 from .routes import route_of
 
 _MANAGER = re.compile(r"(?:ChatCompletionStream|ResponseStream|MessageStream|ResponseContext)Manager$")
@@ -47,7 +48,7 @@ def _guard(call: FunctionCall, value: Any) -> None:
     response = response_of(value)
     format, body, (call.tool_schemas, call.forced_tool) = _asked(response)
     schema = bodies.answer_schema_of(body)
-    guard_lazy(call, response, format, _is_streamed(value), lambda: _opened(call.ask()), schema)
+    guard_lazy(call, response, format, _is_streamed(value), lambda: _entered(call.ask()), schema)
 
 
 def _asked(response: Any) -> tuple[Format | None, Mapping[str, Any], Tools]:
@@ -69,24 +70,18 @@ def _is_streamed(value: Any) -> bool:
     return bool(getattr(value, "_is_sse_stream", getattr(value, "_stream", True)))
 
 
-def _opened(value: Any) -> Any:
-    """The response behind what the function returned on a later attempt."""
+def _entered(value: Any) -> Any:
+    """What the function returned on a later attempt, with its request sent. It may be an awaitable."""
 
     async def later(awaitable: Awaitable[Any]) -> Any:
-        opened = _opened(await awaitable)
-        return await opened if isawaitable(opened) else opened
+        entered = _entered(await awaitable)
+        return await entered if isawaitable(entered) else entered
 
     if isawaitable(value):
         return later(value)
     if _is_manager(value):
-        return (
-            later(value.__aenter__())
-            if hasattr(value.__class__, "__aenter__")
-            else _opened(value.__enter__())
-        )
-    if (response := response_of(value)) is None:
-        raise TypeError(f"the function returned a stream, and then a {type(value).__name__} when retried")
-    return response, value
+        return value.__aenter__() if hasattr(value.__class__, "__aenter__") else value.__enter__()
+    return value
 
 
 class _Manager(BaseObjectProxy):  # type: ignore[type-arg]

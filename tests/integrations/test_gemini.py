@@ -34,8 +34,9 @@ ROUTES = {
 }
 
 
-def connect(server, vertex=False, **policy):
+def connect(server, vertex=False, extra_body=None, **policy):
     options = {
+        "extra_body": extra_body,
         "base_url": server.url,
         "client_args": {"verify": TLS},
         "async_client_args": {"verify": TLS, "ssl": TLS},
@@ -449,3 +450,65 @@ def test_a_missing_hook_raises_in_wrap(server, monkeypatch):
     monkeypatch.delattr(genai.models.AsyncModels, "_generate_content_with_continuation")
     with connect(server) as client, pytest.raises(RuntimeError, match="google-genai"):
         wrap(client, guard=[BAN])
+
+
+@both_modes
+@pytest.mark.parametrize("decorated", [False, True])
+@pytest.mark.parametrize("door", ["generator", "response"])
+def test_an_interaction_stream_has_no_unchecked_door(server, spans, mode, decorated, door):
+    play(server, BANNED)
+    start = ROUTES["interaction stream"]
+    start = evaluate(redact=[BAN])(start) if decorated else start
+
+    def sync(api):
+        stream = start(api, "hi")
+        return list(stream.generator) if door == "generator" else stream.response.read()
+
+    async def not_sync(api):
+        stream = await start(api, "hi")
+        return (
+            [event async for event in stream.generator]
+            if door == "generator"
+            else await stream.response.aread()
+        )
+
+    client = connect(server) if decorated else connect(server, redact=[BAN])
+    shown = repr(outcome_on(client, mode, sync if mode == "sync" else not_sync)[0])
+    assert "[REDACTED]" in shown and "lip" not in shown
+    assert spans.only.attributes["guardhook.action"] == "redact"
+
+
+EXTRA = {"contents": [{"role": "user", "parts": [{"text": WORD}]}], "novelty": 1}
+EXTRA_BODIES = {
+    "generate": generate(False, http_options={"extra_body": EXTRA}),
+    "stream": generate(True, httpOptions={"extraBody": EXTRA}),
+    "chat": lambda api: api.chats.create(
+        model="m", config={"http_options": {"extra_body": EXTRA}}
+    ).send_message("hi"),
+    "count": lambda api: api.models.count_tokens(
+        model="m", contents="hi", config={"httpOptions": {"extraBody": {"generateContentRequest": EXTRA}}}
+    ),
+    "cache": lambda api: api.caches.create(model="m", config={"http_options": {"extra_body": EXTRA}}),
+    "client": generate(False),
+}
+
+
+@both_modes
+@pytest.mark.parametrize("name", EXTRA_BODIES)
+def test_contents_in_an_extra_body_are_screened(server, mode, name):
+    def ask(**levels):
+        client = connect(server, extra_body=EXTRA if name == "client" else None, input=Policy(**levels))
+        return outcome_on(client, mode, EXTRA_BODIES[name])
+
+    play(server, CLEAN)
+    assert ask(guard=[BAN]).blocked and not server.requests
+    ask(redact=[BAN])
+    (sent,) = (request.body.decode() for request in server.requests)
+    assert "[REDACTED]" in sent and "novelty" in sent and WORD not in sent
+    assert WORD in repr(EXTRA)
+
+
+def test_a_retrys_feedback_joins_the_contents_that_are_sent(server):
+    play(server, BANNED, CLEAN)
+    outcome_on(connect(server, guard=[BAN], retries=1), "sync", EXTRA_BODIES["generate"])
+    assert b"ContainsNone" in server.requests[1].body

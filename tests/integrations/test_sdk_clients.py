@@ -420,3 +420,10 @@ def test_a_queued_response_has_nothing_to_judge_yet(provider):
     provider.respond = lambda request: (200, {}, queued)
     client = wrap(client_for("openai", provider), guard=IsJson())
     assert client.responses.create(**INPUT, background=True).status == "queued"
+
+
+@pytest.mark.filterwarnings("ignore:deprecated")
+def test_a_completions_suffix_is_input_too(provider):
+    client = wrap(client_for("openai", provider), input=Policy(redact=BAN))
+    client.completions.create(model="mock", prompt="Before", suffix="a tulip")
+    assert provider.requests[0].json["suffix"] == "a [REDACTED]"

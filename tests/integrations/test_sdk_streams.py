@@ -12,7 +12,8 @@ from opentelemetry import trace
 from guardhook import GuardError, flush, wrap
 from guardhook.evals import ContainsNone
 from guardhook.integrations.framing import AwsEvents, JsonLines, ServerSentEvents
-from support.provider import Provider, Say, aws_frame, sse
+from support.bedrock_wire import chunk_frame
+from support.provider import Provider, Say, sse
 from support.sdk_routes import CHAT, MESSAGE, ROUTES, client_for, each, ready
 
 BAN = ContainsNone(keywords=["tulip"])
@@ -214,7 +215,7 @@ EVENTS = [{"type": "a", "text": "é\ud800\n"}, {"n": 1}, {"type": "b"}]
             ServerSentEvents,
             b": hi\n\n" + sse(EVENTS[0]) + b'data: {"n":\ndata: 1}\n\nid: 3\ndata:{"type":"b"}',
         ),
-        (AwsEvents, b"".join(map(aws_frame, EVENTS))),
+        (AwsEvents, b"".join(map(chunk_frame, EVENTS))),
         *(
             (framing, b"".join(map(framing.bytes_of, EVENTS)))
             for framing in (ServerSentEvents, AwsEvents, JsonLines)

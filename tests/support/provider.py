@@ -6,13 +6,12 @@
 Replies are given in turn, and the last one repeats. With none, it echoes the last user message.
 """
 
-import base64
 import json
-import struct
 import threading
 import zlib
 from dataclasses import dataclass, field
 
+from .bedrock_wire import chunk_frame
 from .server import Hangup, Server
 
 
@@ -80,7 +79,7 @@ class Provider(Server):
             return 200, headers, _streamed(say, [json.dumps(line).encode() + b"\n" for line in lines])
         if path.endswith("response-stream"):
             headers["content-type"] = "application/vnd.amazon.eventstream"
-            return 200, headers, _streamed(say, map(aws_frame, message_events(say)))
+            return 200, headers, _streamed(say, map(chunk_frame, message_events(say)))
         if body.get("stream") or "stream=true" in query:
             return 200, {**headers, "content-type": "text/event-stream"}, _streamed(say, _events(path, say))
         content = json.dumps(_whole(request.method, path, say)).encode()
@@ -143,18 +142,6 @@ def _streamed(say, frames):
 def sse(event):
     name = f"event: {event['type']}\n" if "type" in event else ""
     return f"{name}data: {json.dumps(event)}\n\n".encode()
-
-
-def aws_frame(event):
-    named = {":event-type": "chunk", ":content-type": "application/json", ":message-type": "event"}
-    headers = b"".join(
-        bytes([len(name)]) + name.encode() + struct.pack(">BH", 7, len(value)) + value.encode()
-        for name, value in named.items()
-    )
-    payload = json.dumps({"bytes": base64.b64encode(json.dumps(event).encode()).decode()}).encode()
-    lengths = struct.pack(">II", 16 + len(headers) + len(payload), len(headers))
-    start = lengths + struct.pack(">I", zlib.crc32(lengths)) + headers + payload
-    return start + struct.pack(">I", zlib.crc32(start))
 
 
 def _tokens(say, text):

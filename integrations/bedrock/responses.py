@@ -18,7 +18,9 @@ from guardhook.result import CheckError
 from guardhook.streaming.proxies import IteratorProxy
 from guardhook.streaming.stream import Stream
 
-from .formats import format_of, format_of_chunk
+from ..formats import format_of, format_of_chunk
+from ..formats.bedrock_converse import BODY_TRACE, read_trace
+from ..formats.partial import PartialFormat
 
 UNKNOWN_BODY = (
     "the model's body is in no known format: use converse, or decorate a function that gives its text"
@@ -61,7 +63,7 @@ def buffer_body(response: dict[str, Any]) -> None:
         response["body"] = Body(response["body"].read())
 
 
-class InvokeModel(Format):
+class InvokeModel(PartialFormat):
     """One call's `invoke_model` response, with a `Body`, or its decoded chunks.
 
     `inner` is the format of the JSON: a guess, if there is one, until the model has answered.
@@ -70,29 +72,22 @@ class InvokeModel(Format):
     def __init__(self, inner: Format | None = None) -> None:
         self.inner = inner
 
-    def recognises(self, value: Any) -> bool:
-        return isinstance(value, dict) and isinstance(value.get("body"), Body)
-
-    def recognises_chunk(self, chunk: Any) -> bool:
-        return isinstance(chunk, _Decoded)
-
-    def builds(self, kind: type) -> bool:
-        return False
-
     def read(self, response: Any, out: Transcript) -> None:
         body = response["body"].json
         self._adopt(format_of(body)).read(body, out)
+        read_trace(body, (), out, BODY_TRACE)
         out.pieces = [
             (lane, start, end, (*_JSON, *path), text) for lane, start, end, path, text in out.pieces
         ]
 
     def read_chunk(self, chunk: Any, out: Transcript) -> None:
         self._adopt(format_of_chunk(chunk, out.notes.get(InvokeModel))).read_chunk(chunk, out)
+        read_trace(chunk, (), out, BODY_TRACE)
         out.notes[InvokeModel] = self.inner
 
     def scrub(self, payload: Any, path: Path, text: str) -> Changes:
         inner = self._adopt(self.inner)
-        if not self.recognises(payload):
+        if not isinstance(payload.get("body"), Body):
             return inner.scrub(payload, path, text)
         changes = inner.scrub(payload["body"].json, path[len(_JSON) :], text)
         return {(*_JSON, *where): value for where, value in changes.items()}

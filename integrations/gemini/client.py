@@ -17,11 +17,16 @@ from google.genai import client as clients
 from google.genai import models as sdk_models
 
 from guardhook.policy import Policy
-from guardhook.reading.payload import Path, at
+from guardhook.reading.payload import Path
 from guardhook.streaming.drivers import aclose
 
-from .client_call import Guards, InputOnly, asend, refuse_unchecked, send, with_guard
-from .gemini_requests import ContentRequest, InteractionRequest, places
+from ..client_call import Guards, InputOnly, asend, refuse_unchecked, send, with_guard
+from ..formats.gemini_interactions import INTERACTIONS
+from ..framing import ServerSentEvents
+from ..http_bodies import guard_body
+from ..http_responses import can_intercept, response_of
+from .content_request import ContentRequest
+from .interaction_request import InteractionRequest, places
 
 if TYPE_CHECKING:
     from guardhook.function_call import FunctionCall
@@ -55,8 +60,12 @@ def guard_client(client: Any, policy: Policy, allow_unchecked: bool) -> bool:
 
 
 def guard_returned(call: FunctionCall, value: Any) -> Any:
-    """This SDK's streams are plain iterators, which the core guards as they are."""
-    return None
+    """An interaction's stream. This SDK's others are plain generators, which the core guards."""
+    response = response_of(value) if hasattr(value, "generator") and call.policy.extract is None else None
+    if response is None or not can_intercept(response) or "/interactions" not in response.request.url.path:
+        return None
+    guard_body(call, response, INTERACTIONS, ServerSentEvents, call.ask)
+    return value
 
 
 def _install(api: Any) -> _Hooks:
@@ -153,12 +162,10 @@ class _Hooks:
 
         @wraps(method)
         def screen(**arguments: Any) -> Any:
-            if not at(arguments, path):
-                return method(**arguments)
             request = ContentRequest(
                 method, arguments, self.is_async, False, resource._api_client, None, path
             )
-            return self._send(self.guards, InputOnly(request))
+            return self._send(self.guards, InputOnly(request)) if request.has_contents else request.send()
 
         setattr(resource, name, self._keeping_kind(screen))
 

@@ -12,14 +12,14 @@ from guardhook.reading.format import Format, Message
 from guardhook.reading.payload import Changes, Path, at, get, with_changes
 from guardhook.reply import Reply
 
-from .bedrock_responses import InvokeModel, Replay, buffer_body, encoded, guard_events, parsed
-from .client_call import ClientCall, Request, Tools
-from .formats import bedrock_bodies as bodies
-from .formats.anthropic_messages import MESSAGES
-from .formats.bedrock_converse import CONVERSE
-from .formats.openai_chat import CHAT
-from .messages import messages_in
-from .stainless.bodies import tools_of
+from ..client_call import ClientCall, Request, Tools
+from ..formats import bedrock_bodies as bodies
+from ..formats.anthropic_messages import MESSAGES
+from ..formats.bedrock_converse import CONVERSE
+from ..formats.openai_chat import CHAT
+from ..messages import messages_in
+from ..stainless.bodies import tools_of
+from .responses import InvokeModel, Replay, buffer_body, encoded, guard_events, parsed
 
 _PROMPTS = ("prompt", "inputText", "message")
 _ATTACHMENTS = ("promptVariables", "documents", "tool_results")

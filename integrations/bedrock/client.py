@@ -18,10 +18,10 @@ from botocore.response import StreamingBody
 from guardhook.policy import Policy
 from guardhook.reading.payload import get
 
-from .bedrock_requests import ConverseRequest, InvokeRequest
-from .bedrock_responses import InvokeModel, buffer_body, guard_events
-from .client_call import Guards, InputOnly, Request, refuse_unchecked, send, with_guard
-from .formats.bedrock_converse import CONVERSE
+from ..client_call import Guards, InputOnly, Request, refuse_unchecked, send, with_guard
+from ..formats.bedrock_converse import CONVERSE
+from .requests import ConverseRequest, InvokeRequest
+from .responses import InvokeModel, buffer_body, guard_events
 
 if TYPE_CHECKING:
     from guardhook.function_call import FunctionCall

@@ -1,0 +1,41 @@
+"""Finding an httpx or httpx2 response inside an SDK's object, and telling what state it is in."""
+
+from __future__ import annotations
+
+from sys import modules
+from typing import Any
+
+
+def httpx_of(message: Any) -> Any:
+    """The library that a request or a response belongs to. The SDKs work with either."""
+    package = next(name for name in ("httpx2", "httpx") if _is_from(message, name))
+    return modules[package]
+
+
+def is_response(value: Any) -> bool:
+    return hasattr(value, "iter_raw") and (_is_from(value, "httpx2") or _is_from(value, "httpx"))
+
+
+def is_parsed(value: Any) -> bool:
+    return hasattr(value, "__pydantic_fields_set__")
+
+
+def response_of(value: Any) -> Any:
+    """The HTTP response behind a raw response or a stream. `None` for a parsed object."""
+    if is_parsed(value):
+        return None
+    behind = (getattr(value, name, None) for name in ("http_response", "response", "_response"))
+    return value if is_response(value) else next(filter(is_response, behind), None)
+
+
+def is_read(response: Any) -> bool:
+    return hasattr(response, "_content")
+
+
+def can_intercept(response: Any) -> bool:
+    """False once some of the body has gone to a reader that guardhook cannot reach."""
+    return is_read(response) or not response.is_stream_consumed
+
+
+def _is_from(value: Any, package: str) -> bool:
+    return package in modules and isinstance(value, modules[package].Request | modules[package].Response)
