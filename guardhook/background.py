@@ -35,24 +35,9 @@ PATIENCE_SECONDS = 0.5
 DROPPED = "dropped: the background queue was full"
 
 
-def submit(
-    call: Call,
-    inline: Report,
-    judgement: Judgement,
-    checks: Sequence[Evaluator],
-    own_hooks: Sequence[Hook],
-) -> None:
-    batch = _Batch(call, inline, judgement, checks, own_hooks)
-    size = _size(batch.subject) + sum(map(_field_size, batch.fields.values()))
-    for check in checks:
-        if check.waits and judgement.action == "block":
-            batch.settle(check.skip(BLOCKED_FIRST))
-        else:
-            job = Job(partial(batch.run, check), partial(batch.drop, check), size // len(checks))
-            worker.submit((call.name, check.name), job)
+class BackgroundChecks:
+    """The checks for one reply or input message. `inline` is the report that the caller waited for."""
 
-
-class _Batch:
     def __init__(
         self,
         call: Call,
@@ -65,12 +50,21 @@ class _Batch:
         self.own_hooks, self.context = own_hooks, copy_context()
         self.subject, self.excuse = judgement.subject, judgement.excuse
         self.fields = _snapshot(judgement.fields) if any(check.needs for check in checks) else {}
-        self.order = [check.name for check in checks]
+        self.checks, self.blocked = checks, judgement.action == "block"
         self.outstanding = len(checks)
         self.results: list[Result] = []
         self.seconds = 0.0
         self.started = time.time_ns()
         self.lock = threading.Lock()
+
+    def submit(self) -> None:
+        size = (_size(self.subject) + sum(map(_field_size, self.fields.values()))) // len(self.checks)
+        for check in self.checks:
+            if check.waits and self.blocked:
+                self.settle(check.skip(BLOCKED_FIRST))
+            else:
+                job = Job(partial(self.run, check), partial(self.drop, check), size)
+                worker.submit((self.inline.policy, check.name), job)
 
     def run(self, check: Evaluator) -> None:
         started = time.perf_counter()
@@ -104,7 +98,8 @@ class _Batch:
             seconds, self.seconds = self.seconds, 0.0
         if not results:
             return
-        results.sort(key=lambda result: self.order.index(result.name))
+        order = {check.name: index for index, check in enumerate(self.checks)}
+        results.sort(key=lambda result: order[result.name])
         inline = self.inline
         report = Report(inline.policy, tuple(results), inline.text, duration=seconds)
         report.stage = "input_background" if inline.stage == "input" else "background"
@@ -133,12 +128,12 @@ class _Stragglers:
 
     def _reset(self) -> None:
         self._lock = threading.Lock()
-        self._since: dict[_Batch, float] = {}
+        self._since: dict[BackgroundChecks, float] = {}
         self._sweeping = False
         #: Held while reports go out, so that `flush` can tell when they have.
         self._reporting = threading.RLock()
 
-    def add(self, batch: _Batch) -> None:
+    def add(self, batch: BackgroundChecks) -> None:
         with self._lock:
             self._since.setdefault(batch, time.monotonic())
             if not self._sweeping:
@@ -148,7 +143,7 @@ class _Stragglers:
                     return
                 self._sweeping = True
 
-    def discard(self, batch: _Batch) -> None:
+    def discard(self, batch: BackgroundChecks) -> None:
         with self._lock:
             self._since.pop(batch, None)
 

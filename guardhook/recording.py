@@ -57,10 +57,10 @@ def _announce(
     own_hooks = policy.input.hooks if policy.input and report.stage == "input" else ()
     announce(policy, report, span, own_hooks)
     if background:
-        from .background import submit
+        from .background import BackgroundChecks
 
         for judgement in judgements:
-            submit(call, report, judgement, background, own_hooks)
+            BackgroundChecks(call, report, judgement, background, own_hooks).submit()
 
 
 def announce(policy: Policy, report: Report, span: CallSpan | None, own_hooks: Sequence[Hook] = ()) -> None:

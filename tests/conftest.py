@@ -1,4 +1,5 @@
 import os
+import sys
 
 import pytest
 
@@ -15,6 +16,32 @@ os.environ.update(
     LITELLM_LOCAL_MODEL_COST_MAP="True",
     OPENAI_AGENTS_DISABLE_TRACING="1",
 )
+
+
+strays = []
+
+
+def loopback_only(event, arguments):
+    if event == "socket.getaddrinfo":
+        host = arguments[0]
+    elif event in ("socket.connect", "socket.sendto") and isinstance(arguments[1], tuple):
+        host = arguments[1][0]
+    else:
+        return
+    if os.fsdecode(host or "localhost") not in ("localhost", "127.0.0.1", "::1", "::ffff:7f00:1"):
+        strays.append(host)
+        raise OSError(f"tests talk to loopback only, not {host}")
+
+
+sys.addaudithook(loopback_only)
+
+
+@pytest.fixture(autouse=True)
+def no_stray_connections():
+    """The refusal alone would not do: a library may swallow it."""
+    yield
+    attempted, strays[:] = list(strays), []
+    assert not attempted
 
 
 @pytest.fixture(autouse=True)
