@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from inspect import isawaitable
 from typing import Any, NamedTuple, Self
 
-from guardhook.call import Call, Steps, sample
+from guardhook.call import Call, Steps, Wait, sample
 from guardhook.evals.base import EVERY_FIELD, NO_FIELDS
 from guardhook.policy import Policy
 from guardhook.reading.format import Format, Message
@@ -134,7 +134,8 @@ class ClientCall(Call):
         self.request, self.inner, self.is_async = request, inner, is_async
         self.format, self.generates = request.format, request.generates
         self.tool_schemas, self.forced_tool = request.tools()
-        super().__init__(policy, policy.name or request.provider, self._fields(policy), observing)
+        named = self._fields(policy) if policy.needs else NO_FIELDS
+        Call.__init__(self, policy, policy.name or request.provider, named, observing)
 
     def ask(self) -> Any:
         """Send the request, saying why on a second attempt. An async client gives an awaitable."""
@@ -155,17 +156,18 @@ class ClientCall(Call):
             self.request = self.request.changed(self.input_changes)
             self.fields = self._fields(self.policy)
 
-    def accept(self, result: Any) -> Steps:
+    def accept(self, result: Any) -> Iterable[Wait]:
         """Act on what `ask` gave. Unless the call is then `done` or `streaming`, ask again."""
         request = self.request
         if request.format is not None and (stream := request.guard_stream(self, result)) is not None:
             self.value, self.streaming = stream, True
         elif request.format is not None and request.has_reply(result):
-            yield from self.receive(result)
+            return self.receive(result)
         else:
             self.value, self.done = result, True
             if self.span:
                 self.span.end()
+        return ()
 
     def _fields(self, policy: Policy) -> Mapping[str, Any]:
         wanted = "query" in policy.needs or EVERY_FIELD in policy.needs

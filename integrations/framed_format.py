@@ -12,6 +12,7 @@ from guardhook.reading.transcript import Transcript
 from guardhook.result import CheckError
 
 from .formats.openai_choices import ChoicesFormat
+from .formats.openai_responses import RESPONSES, is_pending
 from .formats.partial import PartialFormat
 from .framing import Frame, ServerSentEvents, frame_of
 from .http_source import Source
@@ -38,6 +39,8 @@ class FramedFormat(PartialFormat):
             raise CheckError(chunk.problem)
         elif chunk.closes:
             out.end()
+        elif self._whole and self._format is RESPONSES and is_pending(chunk):
+            out.abort()  # It goes to the caller, with no verdict.
         elif chunk and self._whole:
             self.read(chunk, out)
             out.end()

@@ -33,8 +33,10 @@ TOOL_RESULT_KEYS = spellings("tool_result function_response tool_response code_e
 _BLOCK_KEYS = TOOL_RESULT_KEYS | spellings(
     "text json image video audio document guard_content cache_point inline_data file_data search_result"
 )
-# A dict under one of these is the application's own data, where no key is machinery.
-_DATA_KEYS = frozenset({"json", "response", "result", "output", "content"})
+# Under these is the application's own data, where no key is machinery.
+_DATA_KEYS = ("json", "response")
+# Under these too, unless it is a block of text or media.
+_RESULT_KEYS = ("result", "output", "content")
 _TEXT_FORMATS = frozenset({"txt", "md", "csv", "html"})
 
 
@@ -75,9 +77,11 @@ def contents_of_fields(fields: Mapping[str, Any], path: Path) -> Contents:
             yield from _document(source["bytes"], "text/plain" if is_text else "", here)
         elif key in _MACHINERY_KEYS or key in _MEDIA_KEYS:
             continue
+        elif key in _DATA_KEYS:
+            yield here, value
         elif (inner := given_fields(value)) is None:
             yield from contents_in(value, here)
-        elif key in _DATA_KEYS and word(inner.get("type")) not in MEDIA_TYPES | TEXT_TYPES:
+        elif key in _RESULT_KEYS and word(inner.get("type")) not in MEDIA_TYPES | TEXT_TYPES:
             yield here, value
         else:
             yield from contents_of_fields(inner, here)

@@ -215,7 +215,7 @@ def _read_copy(block: Any, out: Transcript, path: Path, index: Hashable) -> None
         read_asides(out, record.get("citations"), (*path, "citations"), sealed=False)
     elif kind == "thinking":
         read_asides(out, record.get("thinking"), (*path, "thinking"), part="reasoning")
-    elif kind.endswith("tool_use"):
+    elif any(lane.size and lane.call_id == record.get("id", "") for lane in out.lanes.values()):
         read_asides(out, as_text(record.get("input") or None), path, part="tool_arguments")
     elif record:
         _read_block(block, out, path, index)

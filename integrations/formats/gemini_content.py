@@ -121,9 +121,9 @@ class GenerateContent(Format):
 
     def _read(self, response: Any, out: Transcript, streamed: bool) -> None:
         response = fields(response)
-        if response.get("error"):
-            out.abort()
         out.identify(in_either_case(response, "response_id"), in_either_case(response, "model_version"))
+        if response.get("error") and not response.get("candidates"):
+            return out.abort()
         read_asides(out, response, (), known=_RESPONSE_KEYS, sealed=False)
         for position, candidate in enumerate(get(response, "candidates") or ()):
             # On the wire an index of 0 is left out.

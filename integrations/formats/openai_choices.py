@@ -17,7 +17,7 @@ from .asides import read_asides
 from .endings import read_ending
 from .rebuilding import FALLBACK_ID, build, scrub_beside
 
-_MACHINERY = frozenset(
+CHOICE_MACHINERY = frozenset(
     "index finish_reason logprobs stop_reason native_finish_reason matched_stop token_ids "  # noqa: SIM905
     "content_filter_result content_filter_results content_filter_offsets provider_specific_fields".split()
 )
@@ -98,7 +98,7 @@ class ChoicesFormat(Format):
             key = (path, index) if path else index
             self.read_body(choice.get(body_key), out, (*where, body_key), key, streamed)
             for name, value in choice.items():
-                if value and name != body_key and name not in _MACHINERY:
+                if value and name != body_key and name not in CHOICE_MACHINERY:
                     _read_extra(name, value, out, (*where, name), key, streamed)
             if reason := choice.get("finish_reason"):
                 read_ending(out, reason, key)
@@ -106,14 +106,25 @@ class ChoicesFormat(Format):
 
 def _read_extra(name: str, value: Any, out: Transcript, path: Path, choice: Hashable, streamed: bool) -> None:
     """What a compatible server adds to a choice."""
-    known: tuple[str, ...] = ()
-    if streamed and name == "message" and isinstance(so_far := fields(value).get("content"), str):
-        out.restate("answer", so_far, (*path, "content"), choice)  # Perplexity's, beside each delta.
-        known = ("content",)
-    # Together's `text` repeats the delta.
+    if name == "text" and _read_copy(value, out, path, choice):
+        return
+    repeats = name == "message" and _read_copy(fields(value).get("content"), out, (*path, "content"), choice)
     read_asides(
-        out, value, path, choice, known=known, sealed=name != "text", group=name if streamed else None
+        out, value, path, choice, known=("content",) if repeats else (), group=name if streamed else None
     )
+
+
+def _read_copy(text: Any, out: Transcript, path: Path, choice: Hashable) -> bool:
+    """Tie a copy of this chunk's text, or of the answer so far, to the original. False if it is neither."""
+    lane = out.lanes.get(choice)
+    for written_to, start, end, _, added in out.pieces:
+        if written_to is lane and added == text:
+            out.pieces.append((lane, start, end, path, ""))
+            return True
+    if lane and isinstance(text, str) and len(text) == lane.size and (text,) == lane.passage().blocks:
+        out.pieces.append((lane, 0, lane.size, path, ""))
+        return True
+    return False
 
 
 def first_choice(value: Any) -> Mapping[str, Any]:

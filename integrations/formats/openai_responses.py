@@ -37,6 +37,12 @@ _DEFINITIONS = ("mcp_list_tools", "tool_search_output", "additional_tools", "con
 _LAST_EVENTS = ("response.completed", "response.incomplete", "response.failed")
 
 
+def is_pending(response: Any) -> bool:
+    """Whether this is a background response in which the model has written nothing yet."""
+    record = fields(response)
+    return record.get("status") in ("queued", "in_progress", "cancelled") and not record.get("output")
+
+
 class OpenAIResponses(Format):
     def recognises(self, value: Any) -> bool:
         record = fields(value)

@@ -73,7 +73,7 @@ class Sdk:
 
 
 def guards_of(client: Any) -> Guards:
-    guards: Guards = vars(client).get(GUARDS, ())
+    guards: Guards = getattr(client, GUARDS, ())
     return guards
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import copy
 from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
+from types import NoneType
 from typing import Any, Self
 
 from guardhook.reading.format import Message
@@ -14,45 +15,18 @@ from guardhook.result import CheckError
 from guardhook.streaming.returned import guard_iterator
 
 from ..client_call import ClientCall, Request, Tools
-from ..formats.openai_responses import RESPONSES
-from ..formats.rebuilding import with_request_ids
+from ..formats.openai_responses import RESPONSES, is_pending
 from ..formats.stored import ITEMS, model_items
 from ..framed_format import FramedFormat
 from ..framing import AwsEvents, Framing, ServerSentEvents, WholeBody, frame_of
 from ..http_responses import can_intercept, httpx_of, is_parsed, is_read, response_of
 from ..records import fields
 from . import bodies
+from .late_parser import LateParser
 from .results import guard_lazy, payload_of, read_result
 from .routes import Route
 
 RAW_RESPONSE_HEADER = "X-Stainless-Raw-Response"
-
-
-class LateParser:
-    """Keeps the SDK from turning a reply into the user's type until it has been judged.
-
-    That step raises errors that quote the model, and makes a second copy of its text.
-    """
-
-    def __init__(self, parse: Callable[[Any], Any]) -> None:
-        self.parse = parse
-        self._waits = True
-        self._was_called = False
-
-    def __call__(self, value: Any) -> Any:
-        self._was_called = True
-        return value if self._waits else self.parse(value)
-
-    def __deepcopy__(self, memo: object) -> Self:
-        return self
-
-    def catch_up(self, result: Any) -> Any:
-        self._waits = False
-        if hasattr(result, "_parsed_by_type"):
-            result._parsed_by_type.clear()
-        elif self._was_called:
-            return with_request_ids(self.parse(result), result)
-        return result
 
 
 class SdkRequest(Request):
@@ -80,7 +54,7 @@ class SdkRequest(Request):
             self._options = _altered(options, post_parser=self.parser)
         # Reading an iterator uses it up, so the SDK gets a list in its place.
         for key in (self._input_key, "tools"):
-            if type(value := self._body.get(key)) is not list and _is_lazy(value):
+            if (value := self._body.get(key)) and type(value) is not list and _is_lazy(value):
                 self._set_body({**self._body, key: list(self._body[key])})
 
     def send(self) -> Any:
@@ -117,18 +91,12 @@ class SdkRequest(Request):
         return None
 
     def has_reply(self, result: Any) -> bool:
-        payload = self._payload_of(result)
         if self.format is RESPONSES:
-            record = fields(payload)
-            return bool(record.get("output")) or record.get("status") not in (
-                "queued",
-                "in_progress",
-                "cancelled",
-            )
+            return not is_pending(self._payload_of(result))
         if self.format is ITEMS:
             with suppress(CheckError):
-                return bool(model_items(payload))
-        return self._cast_to is not type(None)
+                return bool(model_items(self._payload_of(result)))
+        return self._cast_to is not NoneType
 
     def read(self, call: ClientCall, result: Any) -> Origin:
         tools = call.tool_schemas, call.forced_tool
@@ -207,6 +175,4 @@ def _altered(options: Any, **changes: Any) -> Any:
 
 
 def _is_lazy(value: Any) -> bool:
-    if not value or isinstance(value, str):
-        return False
-    return isinstance(value, Iterable) and not isinstance(value, bytes | tuple | list | Mapping)
+    return isinstance(value, Iterable) and not isinstance(value, (str, bytes, tuple, list, Mapping))

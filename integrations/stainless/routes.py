@@ -46,7 +46,7 @@ _ROUTES = (
 
 
 def path_of(url: str) -> str:
-    return "/" + url.partition("?")[0].strip("/")
+    return "/" + url.partition("?")[0].partition("#")[0].strip("/")
 
 
 @lru_cache(maxsize=256)

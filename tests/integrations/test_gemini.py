@@ -512,3 +512,9 @@ def test_a_retrys_feedback_joins_the_contents_that_are_sent(server):
     play(server, BANNED, CLEAN)
     outcome_on(connect(server, guard=[BAN], retries=1), "sync", EXTRA_BODIES["generate"])
     assert b"ContainsNone" in server.requests[1].body
+
+
+def test_text_beside_an_error_is_still_read():
+    chunk = content_chunk([{"text": WORD}]) | {"error": {"code": 500}}
+    outcome = outcome_of(evaluate(guard=[BAN])(lambda: (yield chunk)))
+    assert outcome == [] and outcome.blocked

@@ -169,6 +169,7 @@ COPIES = {
         chunk({"message": {"role": "assistant", "content": "".join(PIECES[: count + 1])}}, content=piece)
         for count, piece in enumerate(PIECES)
     ],
+    "echo": [chunk({"message": {"content": piece}}, content=piece) for piece in PIECES],
     "together": [chunk({"text": piece}, content=piece) for piece in PIECES],
     "search widget": [grounded("tulip")],
     "guardrail trace": [
@@ -180,7 +181,7 @@ COPIES = {
 @pytest.mark.parametrize("name", COPIES)
 def test_a_providers_second_copy_is_redacted_too(name):
     shown = json.dumps(list(evaluate(redact=BAN)(lambda: (yield from COPIES[name]))()))
-    assert "[REDACTED]" in shown and "tul" not in shown
+    assert "[REDACTED]" in shown and "tul" not in shown and "ip " not in shown
 
 
 @pytest.mark.parametrize("key", ["id", "status", "type", "order_id"])

@@ -56,6 +56,13 @@ READ = {
     "bedrock": user({"text": WORD}),
     "bedrock guarded": user({"guardContent": {"text": {"text": WORD}}}),
     "bedrock result": user({"toolResult": {"toolUseId": "1", "content": [{"json": {"id": WORD}}]}}),
+    "result that looks like media": {
+        "role": "user",
+        "parts": [{"functionResponse": {"response": {"type": "image", "alt": WORD}}}],
+    },
+    "result that looks like blocks": user(
+        {"toolResult": {"content": [{"json": [{"type": "person", "name": WORD}]}]}}
+    ),
     "pair": ("human", WORD),
     "model": Turn(role="user", content=WORD),
     "dataclass": Line("user", WORD),

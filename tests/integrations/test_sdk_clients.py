@@ -15,7 +15,7 @@ from pydantic import BaseModel, Field
 
 from guardhook import GuardError, Policy, UncheckedRouteError, evaluate, last_report, wrap
 from guardhook.evals import AllowedTools, ContainsNone, IsJson, LengthLessThan, NoPII, ValidToolCalls
-from support.provider import Provider, Say, chat_chunks, sse
+from support.provider import Provider, Say, chat, chat_chunks, sse
 from support.sdk_routes import CHAT, INPUT, MESSAGE, ROUTES, client_for, entered
 
 BAN = ContainsNone(keywords=["tulip"])
@@ -420,6 +420,15 @@ def test_a_queued_response_has_nothing_to_judge_yet(provider):
     provider.respond = lambda request: (200, {}, queued)
     client = wrap(client_for("openai", provider), guard=IsJson())
     assert client.responses.create(**INPUT, background=True).status == "queued"
+    with client.responses.with_streaming_response.create(**INPUT, background=True) as lazy:
+        assert lazy.json() == queued
+
+
+@pytest.mark.parametrize("ending", ["/", "?a=b", "#part"])
+def test_a_route_is_known_however_its_url_ends(provider, ending):
+    provider.respond = lambda request: (200, {}, chat(Say("tulip")))
+    with pytest.raises(GuardError):
+        wrap(client_for("openai", provider), guard=BAN).post(f"/chat/completions{ending}", cast_to=object)
 
 
 @pytest.mark.filterwarnings("ignore:deprecated")

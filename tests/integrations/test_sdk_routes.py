@@ -117,11 +117,13 @@ def test_an_input_block_sends_nothing(run, provider, name):
     assert not provider.requests
 
 
-@pytest.mark.parametrize("name", [name for name, route in ROUTES.items() if not route.generates][:4])
+@pytest.mark.parametrize(
+    "name", [name for name, route in ROUTES.items() if not route.generates and name != "responses compact"]
+)
 def test_a_stored_reply_is_not_asked_for_again(run, provider, name):
     with pytest.raises(GuardError):
         run(name, BAD, CLEAN, guard=BAN, retries=2, input=Policy(guard=NoPII()))
-    assert len(provider.requests) == 1
+    assert len(provider.requests) == ROUTES[name].requests
 
 
 HIDING_PLACES = {

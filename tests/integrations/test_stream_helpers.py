@@ -103,6 +103,13 @@ def test_a_tool_call_and_a_second_choice_are_read_once(provider, name):
     assert (last_report().text, calls) == (CLEAN, [("plant", {"what": "crocus"})])
 
 
+@pytest.mark.parametrize("kind", ["content_block_stop", "message_stop"])
+def test_a_call_that_shows_only_in_a_copy_is_still_a_call(provider, kind):
+    provider.say(Say(tool=("uproot", '{"what": "crocus"}')))
+    assert "uproot" not in kept(events(provider, "messages", [kind], guard=AllowedTools(["plant"])))
+    assert last_report().results[0].status == "fail"
+
+
 @pytest.mark.parametrize("name", HELPERS)
 def test_text_flows_before_the_end(provider, name):
     say = Say(CLEAN * 4, pause_after=15)
