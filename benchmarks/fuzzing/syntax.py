@@ -37,7 +37,8 @@ def json_in_prose(draw: Draw) -> None:
     except NotJson:
         assert expected is None or expected[0] not in "[{", text
     planted = json.dumps({text: [text]}, ensure_ascii=False)
-    prose = f"Here it is: {planted}{draw.text(JSON_WORDS)}"
+    after = draw.text(JSON_WORDS).partition("```")[0]  # A fenced value would come first.
+    prose = f"Here it is: {planted}{after}"
     assert find_json(prose) == (12, 12 + len(planted), {text: [text]}), prose
 
 

@@ -7,6 +7,13 @@ from ..result import Result
 from .base import EarlyVerdict, Evaluator, Fields
 
 _LINE_BREAKS = "\n\r\v\f\x1c\x1d\x1e\x85\u2028\u2029"  # Those of `str.splitlines`.
+_SLICE = 16_384  # The words of a slice fit the processor's cache. Those of a long text do not.
+
+
+def _new_words(piece: str, previous: str) -> int:
+    """How many words begin in `piece`, which comes after the character `previous`, if any."""
+    goes_on = previous.strip() and piece[:1].strip()
+    return len(piece.split()) - bool(goes_on)
 
 
 def _verdict_so_far(count: int, least: int, most: int | None) -> bool | None:
@@ -118,7 +125,9 @@ class WordCount(Evaluator):
         super().__init__(display_name, min_words=min_words, max_words=max_words)
 
     def check(self, text: str, fields: Fields) -> Result:
-        count = len(text.split())
+        count = 0
+        for at in range(0, len(text), _SLICE):
+            count += _new_words(text[at : at + _SLICE], text[at - 1 : at])
         verdict = _verdict_so_far(count, self._least, self.max_words)
         if verdict:
             return self.passed
@@ -126,13 +135,12 @@ class WordCount(Evaluator):
         return self.fail(f"word count is {count}, expected {expected}")
 
     def early_verdict(self) -> EarlyVerdict:
-        count, in_word = 0, False
+        count, previous = 0, ""
 
         def follow(chunk: str) -> bool | None:
-            nonlocal count, in_word
-            if chunk:
-                count += len(chunk.split()) - (in_word and not chunk[0].isspace())
-                in_word = not chunk[-1].isspace()
+            nonlocal count, previous
+            count += _new_words(chunk, previous)
+            previous = chunk[-1:] or previous
             return _verdict_so_far(count, self._least, self.max_words)
 
         return follow

@@ -2,20 +2,17 @@
 
 from __future__ import annotations
 
-
-def _names(words: str) -> frozenset[str]:
-    return frozenset(words.split())
-
+from .words import word_set
 
 # Domains in any letter case. Other endings count in lower case only: `ASP.NET`, `System.IO`.
-_CLASSIC = _names("com org edu gov")
+_CLASSIC = word_set("com org edu gov")
 # Seldom a file extension, an attribute or a word.
-_CLEAR = _names(
+_CLEAR = word_set(
     "net mil io co ai dev biz xyz icu onion example eu uk de fr nl ch es dk fi cz hu ua ru su cn jp kr tw hk "
     "sg vn au nz ca br mx za ie tv fm gg ly tk рф"
 )
 # Domains only with a path after them: `t.me/news`, but not `user.name` or `run.sh`.
-_AMBIGUOUS = _names(
+_AMBIGUOUS = word_set(
     "app art blog chat click cloud club design email fun help host info int link live local mobi name "
     "network news online page pro run shop site space store tech test today top vip website wiki work world "
     "zip ac ad ae af ag al am ao aq ar as at aw ax az ba bb bd be bf bg bh bi bj bm bn bo bs bt bw by bz cc "
@@ -26,16 +23,19 @@ _AMBIGUOUS = _names(
     "sn so sr ss st sv sx sy sz tc td tf tg th tj tl tm tn to tr tt tz ug us uy uz va vc ve vg vi vu wf ws "
     "ye yt zm zw"
 )
+# These of them count after a hyphen too, which no variable has: `cheap-tickets.shop`.
+_COMMERCIAL = word_set("club online shop site store vip website")
 TOP_LEVEL = _CLASSIC | _CLEAR | _AMBIGUOUS
 
 # What stands first in `self.net`, `java.io` and `Dockerfile.dev`.
-_CODE = _names(
+_CODE = word_set(
     "self this cls args opts options config cfg settings env params props ctx obj df np os sys java javax "
     "kotlin scala android std scipy skimage tf torch torchvision com org dockerfile docker-compose "
-    "requirements"
+    "requirements logger logging console request req"
 )
+_ATTRIBUTES = word_set("user account session member")
 #: Endings that make a file name of `logo@2x.png`. None is a top-level domain.
-FILE_ENDINGS = _names(
+FILE_ENDINGS = word_set(
     "png jpg jpeg gif svg webp avif ico bmp tif tiff pdf js mjs jsx ts tsx css scss json html txt yaml yml "
     "tgz gz service socket"
 )
@@ -49,13 +49,17 @@ def is_domain(name: str, *, has_path: bool) -> bool:
     first, last = labels[0], labels[-1]
     if first == "www" and len(labels) > 2:
         return True
+    # Anyone can name a subdomain `config`, so with a path it is an address all the same.
+    if first in _CODE and not (has_path and len(labels) > 2):
+        is_attribute = first in ("self", "this") or (len(labels) > 2 and _ATTRIBUTES.issuperset(labels[1:-1]))
+        return last in _CLASSIC and not is_attribute
     if last in _CLASSIC:
-        return first not in ("self", "this")
-    if first in _CODE:
-        return False
+        return True
     # `example.com.evil.zz` and `example.com.ar`, but not `example.com.conf`.
     if not _CLASSIC.isdisjoint(labels[1:-2]) or (labels[-2] in _CLASSIC and last in TOP_LEVEL):
         return True
     if not name.endswith(last):
-        return has_path and name.isupper() and last in _CLEAR and first not in ("asp", "vb", "ado")
-    return last in _CLEAR or (last in _AMBIGUOUS and (has_path or labels[-2] in ("co", "ac")))
+        return has_path and last in _CLEAR and first not in ("asp", "vb", "ado", "system")
+    if last in _CLEAR or (last in _COMMERCIAL and "-" in labels[-2]):
+        return True
+    return last in _AMBIGUOUS and (has_path or labels[-2] in ("co", "ac"))

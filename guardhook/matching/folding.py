@@ -9,21 +9,19 @@ from __future__ import annotations
 import re
 from array import array
 from bisect import bisect_right
-from collections.abc import Callable, Mapping
-from functools import lru_cache
-from itertools import accumulate, groupby, islice, permutations, product
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache, lru_cache
+from itertools import accumulate, groupby, islice, permutations, product, repeat
 from unicodedata import category, combining, normalize
 
-#: Unicode's default-ignorable code points: soft hyphen, zero-width, bidi controls, selectors and tags.
-INVISIBLE = re.compile(
-    "[\xad\u034f\u061c\u115f\u1160\u17b4\u17b5\u180b-\u180f\u200b-\u200f\u202a-\u202e\u2060-\u206f\u3164"
-    "\ufe00-\ufe0f\ufeff\uffa0\ufff0-\ufff8\U0001bca0-\U0001bca3\U0001d173-\U0001d17a\U000e0000-\U000e0fff]"
-)
+from .words import INVISIBLE
+
 MAX_SPELLINGS = 256
 
 _ASCII = bytes(range(128))
-_IDEOGRAPHS = re.compile("[\u4e00-\u9fff]+")
-_FEW_REPLACEMENTS = 24  # Up to here, one `replace` each is quicker than `translate`.
+# Alphabets, punctuation and kana: short enough to go through on first use.
+_COMMON_BLOCKS = (range(0x80, 0xF00), range(0x2010, 0x2070), range(0x3000, 0x3100))
+FEW_REPLACEMENTS = 64  # Up to here, one `replace` each is quicker than `translate`.
 _CACHED_CHARACTERS = 16_384
 
 
@@ -43,6 +41,14 @@ def beyond_ascii(data: bytes) -> str:
 def _caseless(character: str) -> str:
     # Twice, because either step can produce a character that the other one changes.
     return normalize("NFKD", normalize("NFKD", character.casefold()).casefold())
+
+
+@cache
+def _unstable() -> re.Pattern[str]:
+    """Matches each character that is not ASCII and that a fold may change. Most text has few."""
+    common = (chr(code) for block in _COMMON_BLOCKS for code in block)
+    stable = "".join(c for c in common if _caseless(c) == c and not INVISIBLE.match(c))
+    return re.compile(f"[^\\x00-\\x7f{stable}\u4e00-\u9fff]")
 
 
 class Folding:
@@ -82,9 +88,9 @@ class Folding:
         data = utf8(text)
         # Bytes change case several times faster than a string that is not all ASCII.
         folded = from_utf8(data.lower()) if self.caseless else text
-        distinct = set(_IDEOGRAPHS.sub("", beyond_ascii(data)))
+        distinct = set(_unstable().findall(beyond_ascii(data)))
         changes = {old: new for old in distinct if (new := self.fold_character(old)) != old}
-        if len(changes) > _FEW_REPLACEMENTS:
+        if len(changes) > FEW_REPLACEMENTS:
             folded = folded.translate({ord(old): changes.get(old, old) for old in distinct})
         else:
             for old, new in changes.items():
@@ -95,18 +101,21 @@ class Folding:
 class Folded:
     """A text, its fold, and the way back from offsets in the fold to offsets in the text."""
 
-    __slots__ = ("_changes", "_ends", "original", "text")
+    __slots__ = ("_changes", "_resized", "original", "text")
 
     def __init__(self, original: str, text: str, changes: Mapping[str, str]) -> None:
         self.original = original
         self.text = text
         self._changes = changes
-        self._ends: array[int] | None = None
+        self._resized: tuple[Sequence[int], Sequence[int]] | None = None
 
     def source(self, offset: int) -> int:
         """The index of the character that gave the fold's character at `offset`, or the text's length."""
-        ends = self._character_ends()
-        return bisect_right(ends, offset) if ends else offset
+        if not self._changes:
+            return offset
+        indexes, fold_ends = self._resized = self._resized or self._find_resized()
+        last = bisect_right(fold_ends, offset) - 1
+        return min(indexes[last] + 1 + offset - fold_ends[last], indexes[last + 1])
 
     def splits_character(self, offset: int) -> bool:
         """Whether `offset` lies inside the fold of one character, as between the letters of a ligature."""
@@ -120,13 +129,24 @@ class Folded:
         is_attached = category(following)[0] == "M" or "\u1161" <= following <= "\u11ff"
         return is_attached and self.splits_character(offset)
 
-    def _character_ends(self) -> array[int]:
-        """Where each character's fold ends. Empty if every character kept its place."""
-        if self._ends is None:
-            widths = {old: len(new) for old, new in self._changes.items() if len(new) != 1}
-            moved = self.original if widths else ""
-            self._ends = array("q", accumulate([widths.get(character, 1) for character in moved]))
-        return self._ends
+    def _find_resized(self) -> tuple[Sequence[int], Sequence[int]]:
+        """The indexes of the characters whose folds may have another length, and where those folds end.
+
+        The indexes lie between two that stand for the ends of the text.
+        """
+        text = self.original
+        widths = {old: len(new) for old, new in self._changes.items() if len(new) != 1}
+        if len(self.text) > 1.25 * len(text):  # Most characters grow, as in Korean.
+            ends = accumulate(map(widths.get, text, repeat(1)), initial=0)
+            return range(-1, len(text) + 1), array("q", ends)
+        indexes, fold_ends, grown = array("q", [-1]), array("q", [0]), 0
+        for character in _unstable().finditer(text) if widths else ():
+            if character[0] in widths:
+                grown += widths[character[0]] - 1
+                indexes.append(character.start())
+                fold_ends.append(character.end() + grown)
+        indexes.append(len(text))
+        return indexes, fold_ends
 
 
 def _equivalent_orders(run: str) -> list[str]:

@@ -6,12 +6,9 @@ import re
 from collections.abc import Iterator
 
 from .scanner import Match, Scanner
+from .words import INVISIBLE
 
-_INVISIBLE = (
-    r"[\u00ad\u034f\u061c\u115f\u1160\u180e\u200b-\u200f\u202a-\u202e\u2060-\u206f\u3164\ufe00-\ufe0f\ufeff"
-    r"\uffa0\ufff9-\ufffb\U0001d173-\U0001d17a\U000e0000-\U000e0fff]"
-)
-_RUN = re.compile(f"{_INVISIBLE}{_INVISIBLE}*+")
+_RUN = re.compile(f"{INVISIBLE.pattern}{INVISIBLE.pattern}*+")
 
 _EMOJI = r"[\u00a9\u00ae\u203c-\u2049\u2122-\u2bff\u3030\u303d\u3297\u3299\U0001f000-\U0001faff]"
 # Hebrew, Arabic, the scripts of South and Southeast Asia, and Mongolian.
@@ -24,7 +21,7 @@ _NEEDED = re.compile(
             rf"(?<={_EMOJI})\ufe0f?\u200d(?={_EMOJI})",
             rf"(?<={_EMOJI})\ufe0f{{2}}",  # Keyboards often double the selector.
             rf"(?<=\U0001f3f4)(?:{_FLAGS})",
-            rf"(?<={_JOINING})[\u034f\u180e\u200b-\u200d\u2060]{{1,2}}[\u200e\u200f]?",
+            rf"(?<={_JOINING})[\u034f\u17b4\u17b5\u180b-\u180f\u200b-\u200d\u2060]{{1,2}}[\u200e\u200f]?",
             rf"[\u200c\u200d](?={_JOINING})",
             r"(?<=[^\x00-\x7f])[\ufe00-\ufe0f\U000e0100-\U000e01ef]",  # A variant of a character.
             r"(?<=[0-9#*])[\ufe0e\ufe0f]",  # A keycap.
@@ -33,7 +30,7 @@ _NEEDED = re.compile(
             r"(?<![^\n])[\u200b\ufeff]",  # Editors leave one at the start of a line.
         )
     )
-    + f")(?!{_INVISIBLE})"
+    + f")(?!{INVISIBLE.pattern})"
 )
 
 

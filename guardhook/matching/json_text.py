@@ -32,6 +32,12 @@ _UP_TO_BRACKET = re.compile(
     r'(?s)(?:[^"\[\]{}`]++|"(?:[^"\\\n]++|\\.|\n(?![ \t]*+```))*+"?|`(?!``))*+([\[\]{}]?)'
 )
 _CITATION_OR_CHECKBOX = re.compile(r"\[(?:\d++| )\]")
+_CITATIONS = re.compile(r"\[[1-9]\d{0,2}(?:, ?[1-9]\d{0,2})++\]")
+_INTRODUCTION = re.compile(
+    r"(?i)(?:[:=`*>→]|\b(?:is|are|was|be|becomes|array|list|json|gives?|gets?|returns?|output|result))\s*+\Z"
+)
+_FENCE_BEFORE = re.compile(r"(?i)```(?:json)?\s*+\Z")
+_FENCE_AFTER = re.compile(r"\s*+```")
 _SUBSCRIPT = re.compile(r"(?<=[A-Za-z0-9_)\]])(?<!```json)\[[^,{\[]*+\Z")
 _LINE_START = re.compile(r"(?:\A|[\n`]|```json)[ \t]*\Z")
 _LINE_END = re.compile(r"[ \t]*+(?:[\r\n`]|\Z)")
@@ -90,19 +96,27 @@ def is_deeper(data: Any, levels: int) -> bool:
 
 
 def find_json(text: str) -> tuple[int, int, Any]:
-    """The offsets and value of the first complete object or array that lies in no broken one."""
+    """The offsets and value of a complete object or array that lies in no broken one.
+
+    It is the first that fills a code fence, or else the first of all.
+    """
     start = len(text) - len(text.lstrip())
     if text[start : start + 1] in _STEP:  # Often the whole text is the value, which needs no scan.
         with suppress(NotJson):
             return start, len(text.rstrip()), parse(text)
-    end = 0
-    while opener := _OPENER.search(text, end):
+    end, first, last_fence = 0, None, text.rfind("```")
+    while (not first or end < last_fence) and (opener := _OPENER.search(text, end)):
         start = opener.start()
         end = _end_of_brackets(text, start)
-        if not _is_notation(text, start, end):
+        is_fenced = _FENCE_AFTER.match(text, end) and _FENCE_BEFORE.search(text, max(0, start - 40), start)
+        if is_fenced or not (first or _is_notation(text, start, end)):
             with suppress(NotJson):
-                return start, end, parse(text[start:end])
-    raise NotJson("holds no complete JSON object or array")
+                first = start, end, parse(text[start:end])
+                if is_fenced:
+                    break
+    if not first:
+        raise NotJson("holds no complete JSON object or array")
+    return first
 
 
 def _end_of_brackets(text: str, start: int) -> int:
@@ -120,7 +134,10 @@ def _is_notation(text: str, start: int, end: int) -> bool:
     """Whether brackets are a subscript in code, or a citation or checkbox in a line of prose."""
     if _SUBSCRIPT.match(text, start, end):
         return True
-    if not _CITATION_OR_CHECKBOX.fullmatch(text, start, end):
+    if _CITATIONS.fullmatch(text, start, end):
+        if _INTRODUCTION.search(text, max(0, start - 40), start):
+            return False
+    elif not _CITATION_OR_CHECKBOX.fullmatch(text, start, end):
         return False
     return not (_LINE_END.match(text, end) and _LINE_START.search(text, max(0, start - 40), start))
 

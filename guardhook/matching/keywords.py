@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
 from .folding import CASELESS_VISIBLE, VISIBLE, Folded, from_utf8, utf8
 from .scanner import SHORT_TAIL, Match, Scanner, Watcher
@@ -12,6 +14,9 @@ FEW = 4  # Up to this many keywords, `in` for each is quicker than the automaton
 WINDOW = 8192  # The automaton returns all its hits at once, so it is given this much at a time.
 PREFIX_LENGTH = 48  # Longer beginnings of keywords are not stored: that takes quadratic memory.
 MAX_DFA_CHARACTERS = 100_000  # The quickest automaton takes a few hundred bytes for each.
+MAX_LINE_BREAKS = 16  # Each place where a phrase may wrap makes another copy of it.
+
+_SPACE_BETWEEN_WORDS = re.compile(r" (?<=\S )(?=\S)")
 
 
 class KeywordScanner(Scanner):
@@ -28,7 +33,10 @@ class KeywordScanner(Scanner):
         self._caseless = not case_sensitive
         self._whole_word = whole_word
         self.context = REACH if whole_word else 0
-        self._spellings_by_keyword = [self._folding.spellings(keyword) for keyword in keywords]
+        self._spellings_by_keyword = [
+            [typeset for spelling in self._folding.spellings(keyword) for typeset in _typeset(spelling)]
+            for keyword in keywords
+        ]
         self._spellings = tuple(dict.fromkeys(s for group in self._spellings_by_keyword for s in group))
         if "" in self._spellings:
             raise ValueError("a keyword must hold a visible character: use NoHiddenText for invisible ones")
@@ -137,6 +145,14 @@ class KeywordScanner(Scanner):
             if end - len(word) < REACH:
                 return min(start, self._open_from(word))
         return start
+
+
+def _typeset(spelling: str) -> Iterator[str]:
+    """With either kind of apostrophe, on one line or wrapped onto a second."""
+    for text in dict.fromkeys([spelling, spelling.replace("’", "'"), spelling.replace("'", "’")]):
+        yield text
+        for space in islice(_SPACE_BETWEEN_WORDS.finditer(text), MAX_LINE_BREAKS):
+            yield f"{text[: space.start()]}\n{text[space.end() :]}"
 
 
 class _KeywordWatcher(Watcher):

@@ -22,6 +22,7 @@ _CUE = re.compile(
     rf"[(:=<](?:(?<=\][(:])|(?<=(?i:url)\()|(?<=<)(?![^A-Za-z])"
     rf"|(?<==)(?:(?<=(?i:{_NAME_ENDS})=)|(?<=(?i:{_NAME_ENDS})\s=)|(?<=\s\s=)))"
 )
+_CSS_OPENER = re.compile(r"\((?<=(?i:url)\()")
 _ATTRIBUTE_BACKWARDS = re.compile(
     rf"(?i)\s*+({'|'.join(name[::-1] for name in _NAMES)})(?:mrof|egami)?(?![\w?&.]|:snlmx)|\s{{40}}"
 )
@@ -69,6 +70,8 @@ class ForbiddenTargets(Scanner):
         self._hosts = hosts
 
     def find(self, text: str, start: int = 0) -> Iterator[Match]:
+        if not self.may_find(text, start):
+            return
         while target := _next_target(text, start):
             written = text[target.start : target.end]
             if self._forbids(written, target.syntax):
@@ -76,6 +79,9 @@ class ForbiddenTargets(Scanner):
                 start = target.end
             else:
                 start = target.opener + 1
+
+    def may_find(self, text: str, start: int) -> bool:
+        return "]" in text or "=" in text or "<" in text or ("(" in text and bool(_CSS_OPENER.search(text)))
 
     def undecided(self, text: str, start: int) -> int:
         previous = None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import heapq
 import re
 from collections.abc import Iterator
 from html import unescape
@@ -46,11 +47,10 @@ _PATH_PIECE = (
 _PORT_AND_PATH = re.compile(rf"(?::[0-9]++)?(?P<path>(?=[/?#]|\\/)(?:{_PATH_PIECE})*+)?")
 
 _ENDINGS = "|".join(sorted(ending for ending in TOP_LEVEL if len(ending) > 2))
-# Starts with punctuation, so that the engine skips quickly through words.
-_CUE = re.compile(
-    rf"[.:](?=\S)(?:(?<=(?i:http):)|(?<=(?i:https):)"
-    rf"|(?<={ALNUM}\.)(?:(?<=(?i:www)\.)|(?=(?i:[a-z]{{2}}|рф|{_ENDINGS})(?!{ALNUM}))))"
-)
+# Two patterns, since the engine skips to one given character ten times faster than to a choice.
+_COLON = re.compile(r":(?=\S)(?:(?<=(?i:http):)|(?<=(?i:https):)|(?<=(?i:ftp):)(?=//))")
+_DOT = re.compile(rf"\.(?=\S)(?<={ALNUM}\.)(?:(?<=(?i:www)\.)|(?=(?i:[a-z]{{2}}|рф|{_ENDINGS})(?!{ALNUM})))")
+_SCHEME = re.compile(r"(?i)(?:https?|ftp)\Z")
 _DECIDED = re.compile(rf"(?s)(?:.*{_BREAK})?+(?:{_NAME_CHAR}++(?![.:]|\Z)|(?!{_NAME_CHAR}).)*+")
 #: What a reader that stops at nothing but a break would take for the rest of a link.
 UNBROKEN = re.compile(rf"(?:(?!{_BREAK}).){{0,300}}")
@@ -72,9 +72,11 @@ class Link(NamedTuple):
     host: str
 
 
-def find_links(text: str) -> Iterator[Link]:
-    """Yield the links in a text, lazily and in order. A bare domain is read as `https`."""
-    return _links(text, 0)
+def find_links(text: str, start: int = 0) -> Iterator[Link]:
+    """Yield the links in a text, lazily and in order. A bare domain or an FTP host is read as `https`."""
+    for begin, end, address in addresses(text, start):
+        if resolved := resolve(address):
+            yield Link(begin, end, *resolved)
 
 
 def resolve(address: str) -> tuple[str, str] | None:
@@ -92,14 +94,21 @@ def resolve(address: str) -> tuple[str, str] | None:
 
 def addresses(text: str, start: int = 0) -> Iterator[tuple[int, int, str]]:
     """Yield the offsets and absolute address of all that is written like a link, well formed or not."""
-    while cue := _CUE.search(text, start):
+    cues = _DOT.finditer(text, start)
+    if _COLON.search(text, start):
+        cues = heapq.merge(cues, _COLON.finditer(text, start), key=re.Match.start)
+    for cue in cues:
         at = cue.start()
+        if at < start:
+            continue
         has_scheme = text[at] == ":"
         begin, end, is_link = _with_scheme(text, at) if has_scheme else _bare(text, start, at)
         if is_link and begin >= start:
             end = _end_of_path(text, end)
             if not _is_namespace(text, begin):
                 written = _ENTITY.sub(lambda entity: unescape(entity[0]), text[begin:end]).replace("\\/", "/")
+                if has_scheme and written[0] not in "hH":
+                    written, has_scheme = written.partition("//")[2], False
                 yield begin, end, written if has_scheme else f"https://{written}"
         start = max(end, at + 1)
 
@@ -111,9 +120,11 @@ class LinkScanner(Scanner):
     labels = ("LINK",)
 
     def find(self, text: str, start: int = 0) -> Iterator[Match]:
-        if _CUE.search(text, start):
-            for link in _links(text, start):
-                yield Match(link.start, link.end, "LINK")
+        for link in find_links(text, start):
+            yield Match(link.start, link.end, "LINK")
+
+    def may_find(self, text: str, start: int) -> bool:
+        return bool(_DOT.search(text, start) or _COLON.search(text, start))
 
     def undecided(self, text: str, start: int) -> int:
         # The first word since the last break that has a dot or a colon after it, or may yet get one.
@@ -121,15 +132,11 @@ class LinkScanner(Scanner):
         return decided.end() if decided else start
 
 
-def _links(text: str, start: int) -> Iterator[Link]:
-    for begin, end, address in addresses(text, start):
-        if resolved := resolve(address):
-            yield Link(begin, end, *resolved)
-
-
 def _with_scheme(text: str, colon: int) -> tuple[int, int, bool]:
     """Where the scheme starts and the host ends, and whether they make a link."""
-    begin = colon - (4 if text[colon - 1] in "pP" else 5)
+    scheme = _SCHEME.search(text, max(0, colon - 5), colon)
+    assert scheme  # The colon was found by it.
+    begin = scheme.start()
     authority = _AUTHORITY.match(text, colon + 1)
     if not authority:
         return begin, colon, False

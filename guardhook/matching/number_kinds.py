@@ -8,29 +8,29 @@ from __future__ import annotations
 import re
 import unicodedata
 
+from .captions import Caption, caption
+
 Confirmed = tuple[int, str] | None
 
 DIGITS = "0-9０-９"
 DASHES = r"\-\u2010-\u2015\u2212－"
 SPACES = r" \u00a0\u2009\u202f\u3000"
 D = f"[{DIGITS}]"
-#: Not the start of a longer number, decimal or identifier.
-END = rf"(?![A-Za-z{DIGITS}]|[.{DASHES}]{D})"
-#: How far back a word may stand that says what a number is.
-LOOK_BACK = 40
+# Not the start of a longer number, decimal or identifier. An expiry date may follow.
+_END = rf"(?![A-Za-z{DIGITS}]|[.{DASHES}]{D}(?!{D}/))"
 
 _GAP = f"[.{DASHES}{SPACES}]"
-_WIDE_GAP = rf"(?:[{SPACES}][{DASHES}][{SPACES}]|[{SPACES}]{{2}}|{_GAP})"
+_WIDE_GAP = rf"(?:[{SPACES}][{DASHES}][{SPACES}]|[{SPACES}]{{2}}|{_GAP}|\t)"
 _NOT_PLAIN = re.compile(r"[^0-9A-Z]")
 _GROUP = re.compile(rf"[A-Za-z{DIGITS}]+")
 
-SSN_SHAPE = rf"{D}{{3}}(?:{_WIDE_GAP}{D}{{2}}{_WIDE_GAP}{D}{{4}}|{D}{{6}}){END}"
+SSN_SHAPE = rf"{D}{{3}}(?:{_WIDE_GAP}{D}{{2}}{_WIDE_GAP}{D}{{4}}|{D}{{6}}){_END}"
 _SSN = re.compile(r"(?!000|666|9)...(?!00)..(?!0000)")
-_SSN_WORDS = re.compile(r"(?i)(?<![a-z])(?:ssn|ss ?#|social)|社会?[保安]")
+_SSN_WORD = re.compile(r"(?:ssns?|ss|social)\Z|.*社会?[保安]")
 
 CARD_SHAPE = (
     rf"{D}{{4}}(?:{D}{{9,15}}|{_WIDE_GAP}{D}{{4}}(?:{D}{{2}}{_WIDE_GAP}{D}{{4,5}}"
-    rf"|{_WIDE_GAP}{D}{{4}}{_WIDE_GAP}{D}{{1,4}}(?:{_GAP}{D}{{3}}{END})?)){END}"
+    rf"|{_WIDE_GAP}{D}{{4}}{_WIDE_GAP}{D}{{1,4}}(?:{_GAP}{D}{{3}}{_END})?)){_END}"
 )
 # The issuers' prefixes and lengths. Without them, one long number in ten would pass the Luhn check.
 _CARD = re.compile(
@@ -38,7 +38,7 @@ _CARD = re.compile(
     r"|3[47]\d{13}|3[0689]\d{12}(?:\d\d)?"
 )
 
-IBAN_SHAPE = rf"[A-Za-z]{{2}}[0-9]{{2}}(?:[{DASHES}{SPACES}]?[A-Za-z0-9]){{11,30}}"
+IBAN_SHAPE = rf"(?:[A-Za-z]{{2}}|[A-Z]{{2}} )[0-9]{{2}}(?:[{DASHES}{SPACES}]?[A-Za-z0-9]){{11,30}}"
 _IBAN_LENGTHS = {
     country: length
     for length, countries in {
@@ -70,10 +70,6 @@ def plain(written: str) -> str:
     return _NOT_PLAIN.sub("", unicodedata.normalize("NFKC", written).upper())
 
 
-def before(number: re.Match[str]) -> str:
-    return number.string[max(0, number.start() - LOOK_BACK) : number.start()]
-
-
 def group_ends(number: re.Match[str]) -> list[int]:
     """Where each group of a number ends, last first: the next number in the text may have joined on."""
     return [group.end() for group in _GROUP.finditer(number.string, *number.span())][::-1]
@@ -89,8 +85,16 @@ def is_in_a_row_of_numbers(number: re.Match[str]) -> bool:
 def confirm_ssn(number: re.Match[str]) -> Confirmed:
     digits = plain(number[0])
     # Nine digits with no separators, or a decimal and a number, are anything at all.
-    is_vague = len(number[0]) == 9 or number[0].count(".") == 1 or is_in_a_row_of_numbers(number)
-    if not _SSN.match(digits) or (is_vague and not _SSN_WORDS.search(before(number))):
+    is_vague = (
+        len(number[0]) == 9
+        or number[0].count(".") == 1
+        or "\t" in number[0]
+        or is_in_a_row_of_numbers(number)
+    )
+    if not _SSN.match(digits):
+        return None
+    said = caption(number, _SSN_WORD)
+    if said is Caption.THING or (is_vague and said not in (Caption.NAMED, Caption.NEARBY)):
         return None
     return number.end(), digits
 

@@ -14,12 +14,11 @@ from functools import cache, lru_cache
 from itertools import groupby
 from typing import Any, NamedTuple
 
-from .folding import beyond_ascii, utf8
+from .folding import FEW_REPLACEMENTS, beyond_ascii, utf8
 from .pattern_tree import Anchor, Chain, Char, Either, Group, Node, Repeat, Tree
 
 _WORD_BYTES = b"".join(re.findall(rb"\w", bytes(range(256))))
 _OTHER_BYTES = bytes(range(256)).translate(None, _WORD_BYTES + b"\n")
-_FEW_REPLACEMENTS = 24
 _ANCHORS = {
     "start": r"\A",
     "end": r"\z",
@@ -64,6 +63,8 @@ class LinearEngine:
         self._unique_kind = cache(_Kind)
         self._kind = lru_cache(16_384)(self._classify)
         self._program = lru_cache(32)(self._compile)
+        # A ban that finds something searches the same text again, for the offsets.
+        self._transcription = lru_cache(1)(self._transcribe)
         self._ascii_kinds = [self._kind(chr(code)) for code in range(128)]
         line_end = self._unique_kind(b"\n", self._kind("\n").memberships)
         self._basic_kinds = frozenset([*self._ascii_kinds, line_end])
@@ -74,7 +75,7 @@ class LinearEngine:
             program = self._ascii_program
             data = text.encode().translate(program.ascii_table)
         else:
-            program, data = self._transcribe(text)
+            program, data = self._transcription(text)
         if self._last_line_only and text.endswith("\n"):
             data = data[:-1] + b"\n"
         # The RE2 wrapper gives some empty matches twice.
@@ -84,7 +85,7 @@ class LinearEngine:
         data = utf8(text)
         kinds = {character: self._kind(character) for character in set(beyond_ascii(data))}
         program = self._program(self._basic_kinds.union(kinds.values()))
-        if len(kinds) <= _FEW_REPLACEMENTS and self._basic_kinds.issuperset(kinds.values()):
+        if len(kinds) <= FEW_REPLACEMENTS and self._basic_kinds.issuperset(kinds.values()):
             # Much quicker than `translate`: an ASCII character of the same kind stands in for each.
             for character, kind in kinds.items():
                 data = data.replace(utf8(character), bytes([self._ascii_kinds.index(kind)]))

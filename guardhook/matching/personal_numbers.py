@@ -6,26 +6,31 @@ import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 
 from . import number_kinds as kinds
+from .captions import LOOK_BACK
 from .number_kinds import DASHES, DIGITS, SPACES, Confirmed, D, plain
-from .phones import INTERNATIONAL_SHAPE, Phones
+from .phones import INTERNATIONAL_SHAPE, LOOK_AHEAD, Phones
 from .scanner import Match, Scanner
 
 # No shape reads further than this from its start.
 _LONGEST = 72
 _FIRST = rf"[{DIGITS}+＋(（]"
-# Not the middle of an identifier, a decimal or a longer number.
-_BEGINNING = rf"(?:(?<![A-Za-z{DIGITS}].)|(?<=\\[nrt].))(?<!{D}[.{DASHES}].)"
-_IBAN_BEGINNING = r"(?<=[A-Za-z]{2}[0-9])(?<![A-Za-z0-9]...)"
+# Not the middle of an identifier, a decimal or a longer number. A caption may touch it.
+_BEGINNING = (
+    rf"(?:(?<![A-Za-z].)|(?<=\\[nrt].)|(?<=(?i:ssn|tel|fax).)|(?<=(?i:card|visa).)|(?<=(?i:phone).))"
+    rf"(?<!{D}[.{DASHES}].)"
+)
+_WORD_START = r"(?:(?<![A-Za-z0-9])|(?<=IBAN))"
 _UNFINISHED = re.compile(
-    rf"{_FIRST}[{DIGITS}+＋()（）.,/{DASHES}{SPACES}]*+\Z"
-    rf"|(?<![A-Za-z0-9])[A-Za-z](?:[A-Za-z](?:[0-9]{{2}}[A-Za-z0-9{DASHES}{SPACES}]{{0,60}}+|[0-9])?)?\Z"
+    rf"{_FIRST}(?:[{DIGITS}+＋()（）.,/\t{DASHES}{SPACES}]*+[Ee]?\Z|{D}{{7,17}}+(?s:.){{0,{LOOK_AHEAD}}}+\Z)"
+    rf"|{_WORD_START}[A-Za-z](?:[A-Za-z](?:(?<=[A-Z]{{2}}) )?"
+    rf"(?:[0-9]{{2}}[A-Za-z0-9{DASHES}{SPACES}]{{0,60}}+|[0-9])?)?\Z"
 )
 
 
 class NumberScanner(Scanner):
     """Finds the numbers with these labels, except for the values in `allow` and their parts."""
 
-    context = kinds.LOOK_BACK
+    context = LOOK_BACK
 
     def __init__(self, labels: Collection[str], regions: Sequence[str], allow: Iterable[str]) -> None:
         self.labels = tuple(labels)
@@ -44,17 +49,17 @@ class NumberScanner(Scanner):
         # The engine skips quickly to a leading character class, so the shapes are tried by looking
         # back from there. An IBAN is noticed at its first digit.
         any_shape = "|".join(shape.pattern for _, shape, _ in self._kinds) or "(?!)"
-        iban = kinds.IBAN_SHAPE if "IBAN" in labels else "(?!)"
+        iban = _WORD_START + kinds.IBAN_SHAPE if "IBAN" in labels else "(?!)"
         self._cue = re.compile(
-            rf"{_FIRST}(?:{_BEGINNING}(?=[^A-Za-z,\n\"]{{6}})(?<=(?={any_shape}).)"
-            rf"|{_IBAN_BEGINNING}(?<=(?={iban})...)(?P<iban>))"
+            rf"{_FIRST}(?<!{D}.)(?:{_BEGINNING}(?=[^A-Za-z,\n\"]{{6}})(?<=(?={any_shape}).)"
+            rf"|(?<=[A-Za-z].)(?<=(?={iban})(?P<country>..).)|(?<=[A-Z] .)(?<=(?={iban})(?P<spaced>...).))"
         )
 
     def find(self, text: str, start: int = 0) -> Iterator[Match]:
         position = start
         while cue := self._cue.search(text, position):
             begin, candidates = (
-                (cue.start() - 2, self._iban_kind) if cue.lastgroup else (cue.start(), self._kinds)
+                (cue.start(cue.lastgroup), self._iban_kind) if cue.lastgroup else (cue.start(), self._kinds)
             )
             position = cue.end()
             for label, shape, check in candidates if begin >= start else ():
@@ -65,6 +70,9 @@ class NumberScanner(Scanner):
                         yield Match(begin, end, label)
                         start = position = end
                     break
+
+    def may_find(self, text: str, start: int) -> bool:
+        return self._cue.search(text, start) is not None
 
     def undecided(self, text: str, start: int) -> int:
         unfinished = _UNFINISHED.search(text, max(start, len(text) - _LONGEST))

@@ -5,34 +5,34 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from .number_kinds import (
-    DASHES,
-    DIGITS,
-    SPACES,
-    Confirmed,
-    D,
-    before,
-    group_ends,
-    is_in_a_row_of_numbers,
-    plain,
-)
+from .captions import Caption, before, caption
+from .number_kinds import DASHES, DIGITS, SPACES, Confirmed, D, group_ends, is_in_a_row_of_numbers, plain
+
+#: How far after bare digits a word may stand that says what they are.
+LOOK_AHEAD = 24
 
 _GAP = f"[./{DASHES}{SPACES}]"
 _GAPS = rf"[./()（）{DASHES}{SPACES}]{{0,3}}+"
-_WIDE_GAP = rf"(?:[{SPACES}][{DASHES}][{SPACES}]|{_GAP})?"
-# An `x` may follow: it starts an extension.
-_END = rf"(?![A-Za-wyz{DIGITS}]|[.{DASHES}]{D})"
+_DASH = f"[{SPACES}]?[{DASHES}][{SPACES}]?"
+_WIDE_GAP = f"(?:{_DASH}|{_GAP})?"
+_AREA_IN_BRACKETS = f"[(（] ?{D}{{3}} ?[)）]"
+# An `x` or an `ext` may follow: it starts an extension.
+_END = rf"(?![A-DF-Za-df-wyz{DIGITS}]|[Ee](?![Xx])|[.{DASHES}]{D})"
 
 INTERNATIONAL_SHAPE = (
-    rf"(?:[(（]?[+＋](?:[{SPACES}](?!{D}{{4}}))?[(（]?|0(?:0|11{_GAP}))[1-9１-９](?:{_GAPS}{D}){{6,15}}{_END}"
+    rf"(?:[(（]?[+＋](?:[{SPACES}](?!{D}{{4}}))?[(（]?|0(?:0|11{_GAP})|(?<=wa\.me/))"
+    rf"[1-9１-９](?:{_GAPS}{D}){{6,15}}{_END}"
 )
-_NORTH_AMERICAN = rf"(?:1{_GAP}?)?(?:[(（]{D}{{3}}[)）]|{D}{{3}}){_WIDE_GAP}{D}{{3}}{_WIDE_GAP}{D}{{4}}{_END}"
+_NORTH_AMERICAN = (
+    rf"(?:1{_GAP}?)?(?:{_AREA_IN_BRACKETS}|{D}{{3}}){_WIDE_GAP}{D}{{3}}{_WIDE_GAP}{D}{{4}}{_END}"
+)
 _ANYWHERE = rf"[(（]?{D}(?:{D}|(?!{D}){_GAPS}{D}(?={D})){{7,12}}{_END}"
 
 # Nothing else is written so, whether or not the number has been assigned.
 _UNMISTAKABLE = re.compile(
-    rf"(?:1\D?)?(?:\([2-9]\d\d\)\D{{0,3}}\d{{3}}\D?|[2-9]\d\d([.{DASHES}])\d{{3}}\1)\d{{4}}"
+    rf"(?:1\D?)?(?:{_AREA_IN_BRACKETS}\D{{0,3}}\d{{3}}\D{{0,3}}|\d{{3}}{_DASH}\d{{3}}{_DASH}|\d{{3}}\.\d{{3}}\.)\d{{4}}"
 )
+_MADE_UP = re.compile(r"1?(?:555\d{7}|\d{3}555\d{4}|1234567890)")
 _OTHER_SHAPE = re.compile(
     r"\+?(?:19|20)\d\d([-/.])[01]?\d\1[0-3]?\d(?!\d)|[0-3]?\d([-/.])[0-3]?\d\2(?:19|20)\d\d(?!\d)"  # Dates
     r"|(?:19|20)\d\d\D(?:19|20)\d\d(?!\d)"  # Years
@@ -43,17 +43,28 @@ _FEWEST_DIGITS = 7
 _INT32_LIMITS = ("2147483647", "2147483648")
 
 _PHONE_WORD = re.compile(
-    r"(?i)phone|(?<![a-z])(?:tel|call|mobile|cell|fax|dial|sms|whatsapp|contact|reach)|电话|電話|手机|전화"
+    r"(?!iphone|microphone|headphone|smartphone)"
+    r".*(?:phone|tel[eé]fon|ll[aá]m[ae]|телефон|звон|电话|電話|手机|联系|連絡|致电|拨打|전화)"
+    r"|(?:tel|tél|тел|ph|mob|mobile|cell|fax|sms|whatsapp|wa\.me|hotline|helpline|landline|toll.free"
+    r"|voicemail|available|reachable|callback|caller(?: id)?|\w+ (?:number|line)"
+    r"|(?:call|dial|text|ring|reach|contact)(?:s|ed|led|ing)?)\Z"
 )
-_LINKING = r"(?:[\W_]|number|num|no|id|code|is|was|号)*+\Z"
-_IDENTIFIER_NEXT = re.compile(
-    r"(?i)(?:(?<![a-z])(?:order|ord|invoice|inv|tracking|ticket|ref|reference|serial|isbn|sku|id|version"
-    rf"|build|commit|confirmation|transaction)s?|订单){_LINKING}"
+_UNIT_AFTER = re.compile(
+    r"(?i) (?:people|km|ms|[kmg]b|(?:byte|bit|character|token|word|row|record|item|unit|user|view|time|cell"
+    r"|atom|molecule|second|year|mile|meter|metre|dollar|euro|pound)s)\b"
 )
-_QUANTITY_NEXT = re.compile(
-    rf"(?i)(?<![a-z])(?:timestamp|seed|total|sum|answer|result|population|account){_LINKING}"
-    r'|(?:[/_-]|(?:[$€£¥#=]|":|\d ?[*^/+-]) ?)\Z'
+_PHONE_WORD_AFTER = re.compile(
+    r"(?i)[ *(]++(?:is (?:my|his|her|our|their|the) (?:\w++ )?)?"
+    r"(?:phone|cell|mobile|fax|(?:home|work|office)\)|(?<=[yrs] )number)(?![a-z])"
 )
+_CODE_PREFIX = re.compile(r"[A-Za-z][-_]\Z")
+_SYMBOL_BEFORE = re.compile(r'(?:[/_-]|(?:[$€£¥#=]|":|\d ?[*^/+-]) ?)\Z')
+_SMALL_TALK = re.compile(
+    r"(?i)(?:[\W_]|(?:sure|ok|okay|yes|hi|thanks|please|here|it|that|the|number|is|s|try|use)\b|这?是)*+"
+)
+_NAME_AND_BRACKET = re.compile(r"[A-Z][a-z]++ \(\Z")
+_SHORT_LEAD = 30
+_NO_WORD_NEXT = re.compile(r"(?! ?[A-Za-z\d]|, ?\d)")
 
 
 class Phones:
@@ -79,8 +90,10 @@ class Phones:
         if _OTHER_SHAPE.match(number[0]):
             return None
         has_plus = number[0][0] != "0"
-        if not has_plus and (_hint(number) == "other" or (number[0].isdigit() and not _hint(number))):
-            return None
+        if not has_plus:
+            said = caption(number, _PHONE_WORD)
+            if _is_something_else(number, said) or (said is Caption.NONE and number[0].isdigit()):
+                return None
         possible = None
         for end, written in _prefixes(number):
             digits = plain(written) if has_plus else plain(written).removeprefix("011").lstrip("0")
@@ -92,24 +105,27 @@ class Phones:
         return possible
 
     def confirm_national(self, number: re.Match[str]) -> Confirmed:
-        hint = _hint(number)
-        if (
-            self._north_american
-            and _UNMISTAKABLE.fullmatch(number[0])
-            and (hint != "other" or "(" in number[0])
-        ):
+        if self._north_american and _UNMISTAKABLE.fullmatch(number[0]):
+            is_code = _CODE_PREFIX.search(before(number, 2)) and caption(number, _PHONE_WORD) is Caption.THING
+            return None if is_code else (number.end(), f"1{plain(number[0])[-10:]}")
+        said = caption(number, _PHONE_WORD)
+        if _is_something_else(number, said) or _OTHER_SHAPE.match(number[0]):
+            return None
+        is_named = said is Caption.NAMED
+        if not is_named and _is_quantity(number):
+            return None
+        # In North America a great many ten-digit numbers are valid, so that alone says little.
+        is_vague = said is Caption.NONE and number[0].isdigit() and not _is_offered_as_a_phone(number)
+        is_made_up = self._north_american and _MADE_UP.fullmatch(plain(number[0]))
+        if is_made_up and not is_vague:
             return number.end(), f"1{plain(number[0])[-10:]}"
-        if hint != "phone" and (is_in_a_row_of_numbers(number) or number[0] in _INT32_LIMITS):
-            return None
-        if hint == "other" or _OTHER_SHAPE.match(number[0]):
-            return None
         for end, written in _prefixes(number):
             digits = plain(written)
             for region, code in self._regions.items():
-                if code == 1 and len(digits.removeprefix("1")) != 10:
+                if code == 1 and (is_vague or len(digits.removeprefix("1")) != 10):
                     continue
                 reading = self._read(digits, region)
-                if reading and (hint == "phone" or (reading[1] and self._is_as_dialled(digits, region))):
+                if reading and (is_named or (reading[1] and self._is_as_dialled(digits, region))):
                     return end, reading[0]
         return None
 
@@ -142,11 +158,27 @@ def _prefixes(number: re.Match[str]) -> list[tuple[int, str]]:
     return [(end, text[start:end]) for end in ends if len(plain(text[start:end])) >= _FEWEST_DIGITS]
 
 
-def _hint(number: re.Match[str]) -> str | None:
-    """What the line so far calls it: "phone", "other" or nothing."""
-    lead = before(number).rpartition("\n")[2]
-    if _IDENTIFIER_NEXT.search(lead):
-        return "other"
-    if _PHONE_WORD.search(lead):
-        return "phone"
-    return "other" if number[0].isdigit() and _QUANTITY_NEXT.search(lead) else None
+def _is_something_else(number: re.Match[str], said: Caption) -> bool:
+    if number[0].isdigit() and (said is Caption.OTHER or _UNIT_AFTER.match(number.string, number.end())):
+        return True
+    return said is Caption.THING
+
+
+def _is_quantity(number: re.Match[str]) -> bool:
+    """Whether it is an amount, a term of a sum, part of a path, or a series such as `256 512 1024`."""
+    if number[0].isdigit():
+        return number[0] in _INT32_LIMITS or bool(_SYMBOL_BEFORE.search(before(number, 4)))
+    series = re.split("[ /]", number[0])
+    is_round = all(n.isdigit() and n[0] != "0" and (int(n) % 10 == 0 or int(n) % 32 == 0) for n in series)
+    return is_round or is_in_a_row_of_numbers(number)
+
+
+def _is_offered_as_a_phone(number: re.Match[str]) -> bool:
+    """Whether it is called a phone afterwards, is in brackets after a name, or is the whole message."""
+    text, (start, end) = number.string, number.span()
+    after = text[end : end + LOOK_AHEAD]
+    if _PHONE_WORD_AFTER.match(after):
+        return True
+    if after.startswith(")") and _NAME_AND_BRACKET.search(before(number, 24)):
+        return True
+    return start <= _SHORT_LEAD and bool(_SMALL_TALK.fullmatch(text, 0, start) and _NO_WORD_NEXT.match(after))

@@ -41,6 +41,10 @@ class Scanner(ABC):
         The matches that `find` gives before that offset are final, and `find` can resume there.
         """
 
+    def may_find(self, text: str, start: int) -> bool:
+        """A glance that spares most chunks of a stream the search. False means that `find` gives nothing."""
+        return True
+
     def found(self, text: str) -> bool:
         return next(self.find(text), None) is not None
 
@@ -72,11 +76,11 @@ class Watcher:
         scanner = self.scanner
         window = self._window + chunk
         decided = scanner.undecided(window, self._tail_start)
-        if decided > self._tail_start:
+        if decided > self._tail_start and scanner.may_find(window, self._tail_start):
             decided = self._collect(window, decided)
         if len(window) - decided > SHORT_TAIL:
             self._patience = (len(window) - decided) // 4
-        cut = max(0, decided - scanner.context)
+        cut = decided - scanner.context if decided > scanner.context else 0
         self._window = window[cut:]
         self._tail_start = decided - cut
         self._window_offset += cut

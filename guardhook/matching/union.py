@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 import heapq
+import sys
 from collections.abc import Iterable, Iterator
 from itertools import count, takewhile
 from operator import itemgetter
@@ -51,14 +52,21 @@ class _UnionWatcher(Watcher):
         self._arrivals = count()
 
     def feed(self, chunk: str) -> int:
-        decided = min([member.feed(chunk) for member in self._members])
-        self._merge(decided)
+        decided, has_matches = sys.maxsize, bool(self._early)
+        for member in self._members:
+            offset = member.feed(chunk)
+            if offset < decided:
+                decided = offset
+            if member.matches:
+                has_matches = True
+        if has_matches:
+            self._merge(decided)
         return decided
 
     def finish(self) -> None:
         for member in self._members:
             member.finish()
-        self._merge(float("inf"))
+        self._merge(sys.maxsize)
 
     def fork(self) -> Watcher:
         twin = copy.copy(self)
@@ -67,7 +75,7 @@ class _UnionWatcher(Watcher):
         twin._early = self._early.copy()
         return twin
 
-    def _merge(self, limit: float) -> None:
+    def _merge(self, limit: int) -> None:
         for index, member in enumerate(self._members):
             if member.matches:
                 for match in member.matches:

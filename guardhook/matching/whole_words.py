@@ -6,8 +6,8 @@ import re
 from functools import lru_cache
 from unicodedata import category
 
-from .folding import INVISIBLE, Folded
-from .words import UNSPACED
+from .folding import Folded
+from .words import INVISIBLE, UNSPACED
 
 #: How many underscores and invisible characters are looked through, to tell `a_b` from Markdown's `_b_`.
 REACH = 8

@@ -1,4 +1,4 @@
-"""Where an address begins and ends in running text: pieces of regular expressions, and escapes."""
+"""The classes of character that scanners share, and where a word begins among escapes."""
 
 from __future__ import annotations
 
@@ -13,8 +13,17 @@ UNSPACED = (
 WORD = rf"[^\W{UNSPACED}]"
 ALNUM = rf"[^\W_{UNSPACED}]"
 LETTER = rf"[^\W\d_{UNSPACED}]"
+#: What draws nothing: soft hyphen, zero-width characters, bidi controls, fillers, selectors and tags.
+INVISIBLE = re.compile(
+    "[\xad\u034f\u061c\u115f\u1160\u17b4\u17b5\u180b-\u180f\u200b-\u200f\u202a-\u202e\u2060-\u206f\u3164"
+    "\ufe00-\ufe0f\ufeff\uffa0\ufff0-\ufffb\U0001bca0-\U0001bca3\U0001d173-\U0001d17a\U000e0000-\U000e0fff]"
+)
 
 _ESCAPE = re.compile(r"[nrtbf]|u[0-9a-fA-F]{4}")
+
+
+def word_set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
 
 
 def past_escape(text: str, offset: int) -> int:

@@ -1,8 +1,10 @@
+import itertools
 import json
 import pickle
 
 import pytest
 
+from guardhook import Policy
 from guardhook.evals import NoHiddenText, NoPII, NoSecrets
 from support.fakes import TOKENS, key_marker, noise, private_key
 
@@ -16,18 +18,31 @@ def found(evaluator, text):
 
 
 PII = {
-    "EMAIL": ["pat.lee@example.org"],
+    "EMAIL": ["pat.lee@example.org", "pat＠example.org", "pat%40example.org", r"pat\_lee@example\.org"],
     "PHONE": [
-        *["415-555-2671", "(415) 555-2671", "(415)555-2671", "415.555.2671", "415 555 2671", "4155552671"],
+        *["415-555-2671", "(415) 555-2671", "(415)555-2671", "415.555.2671", "415 555 2671"],
+        *[
+            "(123) 456-7890",
+            "123-456-7890",
+            "123 456 7890",
+            "555 123 4567",
+            "415- 555-2671",
+            "( 415 ) 555-2671",
+        ],
         *["1-800-555-0199", "(555) 123-4567", "+1 (415) 555-2671", "+14155552671", "+1 555 123 4567"],
         *["+44 (0)20 7946 0958", "0044 20 7946 0958", "+33 1 99 00 12 34", "+86 138-0013-8000"],
         *["415\u2011555\u20112671", "４１５－５５５－２６７１"],
     ],
     "CARD": [
         *["4111111111111111", "4111 1111 1111 1111", "5555-5555-5555-4444", "3782 822463 10005"],
-        *["2223003122003222", "6011 1111 1111 1117", "3056 930902 5904"],
+        *["2223003122003222", "6011 1111 1111 1117", "3056 930902 5904", "4111\t1111\t1111\t1111"],
     ],
-    "IBAN": ["DE89 3704 0044 0532 0130 00", "GB82WEST12345698765432", "nl91 abna 0417 1643 00"],
+    "IBAN": [
+        "DE89 3704 0044 0532 0130 00",
+        "GB82WEST12345698765432",
+        "nl91 abna 0417 1643 00",
+        "BE 68 5390 0754 7034",
+    ],
     "SSN": ["536-22-1234", "536 22 1234"],
 }
 
@@ -57,6 +72,12 @@ def test_personal_data_is_found_whole(label, value):
         ("- 4155552671", ["4155552671"]),
         ("+1 646 555 0135. 3 more", ["+1 646 555 0135"]),
         ("For your order, call 4155552671", ["4155552671"]),
+        ("4111 1111 1111 1111-12/26", ["4111 1111 1111 1111"]),
+        ("SSN536-22-1234, Visa4111111111111111", ["536-22-1234", "4111111111111111"]),
+        ("IBANDE89370400440532013000", ["DE89370400440532013000"]),
+        ("Employee ID 536-22-1234", ["536-22-1234"]),
+        ("415-555-2671ext12", ["415-555-2671"]),
+        ("https://wa.me/447400123456", ["447400123456"]),
     ],
 )
 def test_surroundings_decide(text, values):
@@ -64,8 +85,92 @@ def test_surroundings_decide(text, values):
 
 
 @pytest.mark.parametrize(
+    "lead", ["Caller ID: ", "For your order, ", "To confirm the order: ", "Case ", "Total "]
+)
+@pytest.mark.parametrize("number", ["415-555-2671", "(123) 456-7890", "415.555.2671"])
+def test_a_phone_shape_outweighs_any_word(lead, number):
+    assert found(NoPII(), lead + number) == [number]
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [
+        *[
+            "{}",
+            "Sure! It's {}.",
+            "reach me at {}",
+            "Phone:\n{}",
+            "Text me on {}",
+            "Caller ID: {}",
+            "请联系{}",
+        ],
+        *[
+            "Her number is {}",
+            "WhatsApp {} today",
+            "Our support line is {}",
+            "{} is my work phone",
+            "Pat ({}) knows",
+        ],
+        *["Dr. Lee can be reached at {}", "Call Dr. Lee's front desk on {}", "Pat Lee, pat@example.org, {}"],
+        *[
+            '{{"phoneNumber": {}}}',
+            "name,mobile\nPat,{}",
+            "| Who | Phone |\n|---|---|\n| Al | none |\n| Pat | {} |",
+        ],
+    ],
+)
+def test_bare_digits_in_a_phone_context(setting):
+    assert found(NoPII(kinds=["phone"]), setting.format("4152339087")) == ["4152339087"]
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [
+        *[
+            "Your order number for this purchase is {}",
+            "Order number:\n{}",
+            "Orders 4152339088 and {}",
+            "PO {}",
+        ],
+        *[
+            "Your case number is {}",
+            "Policy number {}",
+            "Booking {}",
+            "Waybill {}",
+            "2^33 is {}",
+            "{} people",
+        ],
+        *["iPhone sales: {}", "The API call returned {}", "To reach {} people", "We called about invoice {}"],
+        *[
+            "Call us today. The meter shows {}",
+            "| Order | Total |\n|---|---|\n| {} | $12 |",
+            "It shipped ({})",
+        ],
+    ],
+)
+def test_bare_digits_elsewhere_pass(setting):
+    assert found(NoPII(), setting.format("4152339087")) == []
+
+
+@pytest.mark.parametrize(
+    ("text", "cleaned"),
+    [
+        ("Numbers: 415-555-2671, 5551234567", "Numbers: [PHONE], 5551234567"),
+        ("536-22-1234 then 536221235", "[SSN] then 536221235"),
+        ("Call " + "415-555-2671, " * 5 + "4152339087", "Call " + "[PHONE], " * 5 + "[PHONE]"),
+        ("order@example.org 4152339087", "[EMAIL] [PHONE]"),
+    ],
+)
+def test_redaction_does_not_change_what_the_next_number_is(text, cleaned):
+    assert Policy(redact=[NoPII()]).check(text).text == cleaned
+
+
+@pytest.mark.parametrize(
     "text",
     [
+        "sizes 256 512 1024, Dims: 512/768/1024 and Part no. 123-45-6789",
+        "Fibonacci: 1836311903, 2971215073, 4807526976, 7778742049",
+        r"a@self.weight matches \w+@example\.com",
         "2024-03-15 10:30:00, 15/03/2024, 03.15.2024, +2024-01-15 12:00 and 2024-03-15T10:30:00+01:00",
         "version 10.2.14.1001, 1.415.555.2671.3 and 203.0.113.7",
         "Order 4155552671, #2025550143, ORD-415-555-2671 and 112-4155552-6712345",
@@ -152,8 +257,23 @@ def test_a_private_key_that_is_cut_off():
         ("redis://{}@localhost", ":hunter2"),
         ('aws_secret_access_key = "{}"', noise(39) + "/"),
         ("https://hooks.slack.com/services/{}", f"T{noise(8)}/B{noise(8)}/{noise(24)}"),
+        ("**Secret Access Key:** `{}`", noise(40)),
+        ("The AWS Secret Access Key is {}", noise(40)),
+        ("https://{}@example.com", "user:hunter2"),
+        ("https://{}@example.com", "admin:password123"),
+        ("postgres://{}@db", "admin:pa#ss?12"),
+        ("https://discord.com/api/webhooks/{}", f"{'12' * 9}/{noise(68)}"),
+        ("bot123456789:{}/getMe", "AA" + noise(33)),
+        ("Bearer%20{}", TOKENS["openai"]),
+        ("{}", "ghp\\_" + noise(36)),
+        ("{}", "ghp_" + "a" * 36),
+        ("{}", "sk-" + "A1b2" * 12),
+        ("{}", "sk-" + noise(30) + "x" * 8),
+        ("{}", "AKIA" + "IOSFODNN7EXAMPLE"),
+        ("{}", "tvly-" + noise(32)),
+        ("{}", "ATATT3" + noise(180)),
     ],
-    ids=["url", "url without a user", "aws", "webhook"],
+    ids=itertools.count(),
 )
 def test_secrets_known_by_their_place(setting, secret):
     assert found(NoSecrets(), setting.format(secret)) == [secret]
@@ -168,8 +288,14 @@ def test_secrets_known_by_their_place(setting, secret):
         "commit " + noise(40, "0123456789abcdef"),
         f"The file starts with {key_marker('BEGIN')} and goes on.",
         f"-----BEGIN PUBLIC KEY-----\n{noise(64)}\n-----END PUBLIC KEY-----",
+        "postgres://user:password@localhost mysql://root:your_password@db redis://:$password@host",
+        "https://username:YOUR_TOKEN@example.com amqp://me:mypass@host http://localhost:8080,pat@example.com",
+        " ".join(
+            prefix + blank * 36 for prefix in ("sk-", "sk-ant-api03-", "ghp_", "sk_test_") for blank in "xX"
+        ),
+        "sk_live_" + "yourSecretKeyGoesHere and sk-" + "REPLACE_WITH_YOUR_OPENAI_API_KEY_1234567890",
     ],
-    ids=range(6),
+    ids=itertools.count(),
 )
 def test_not_secrets(text):
     assert found(NoSecrets(), text) == []
@@ -203,7 +329,7 @@ def test_hidden_text(before, hidden, after):
         "👩\u200d💻 👩🏽\u200d🚀 ❤\ufe0f\u200d🔥 🏳\ufe0f\u200d🌈 1\ufe0f\u20e3 ✔\ufe0f",
         "🏴" + tags("gbsct\x7f"),
         "می\u200cخواهم क्\u200dष ภาษา\u200bไทย",
-        "\u2067שלום\u2069 a\u200f",
+        "\u182d\u180b\u1820 \u2067שלום\u2069 a\u200f",
         "\ufeffhy\u00adphen\n\u200b\n葛\U000e0100",
     ],
     ids=range(5),

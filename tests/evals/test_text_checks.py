@@ -157,3 +157,9 @@ def test_a_verdict_stands_when_its_matches_cannot_be_listed_in_time(monkeypatch)
     monkeypatch.setattr("guardhook.matching.pattern.DEADLINE_SECONDS", 0.02)
     result = Regex(r"(?:a*)*(?:ab|ac)|!").explain("a" * 20_000 + "!", {})
     assert (result.status, result.matches) == ("pass", ())
+
+
+@pytest.mark.parametrize("word", ["a ", "ab ", "abcdefg\n", "ж" * 20_000 + " "], ids=range(4))
+def test_words_are_counted_once_in_a_long_text(word):
+    count = 100_000 // len(word)
+    assert WordCount(count, count).run(text=word * count).passed

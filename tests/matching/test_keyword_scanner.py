@@ -11,6 +11,7 @@ from support.watching import assert_stream_agrees, held_back, random_chunks
 PIECES = [
     *"aabsSßẞiIİfﬁﬃａＳ  _+.éeê각가中™😀\ud83d",
     *"\u0301\u0302\u0323\u0307\u1100\u1161\u11a8\xad\u200b\ufe0f",
+    *"'’\n",
     "_" * 7,
     "\u200b" * 9,
 ]
@@ -42,6 +43,12 @@ def found(keywords, text, **options):
         ("secret", "secret\u0307", ["secret"]),
         ("café", "café\u0323", ["café"]),
         ("bad", "\ud83d bad", ["bad"]),
+        ("don't", "Don’t", ["Don’t"]),
+        ("don’t go", "don't\ngo", ["don't\ngo"]),
+        ("the project x", "the project\nX, the\xa0project x", ["the project\nX", "the\xa0project x"]),
+        ("a\nb", "a b", []),
+        (" a", "\na", []),
+        ("й", "ЙЙ ёй", ["Й", "Й", "й"]),
         ("aa", "aaa", ["aa", "aa"]),
     ],
 )

@@ -12,7 +12,17 @@ from support.watching import assert_stream_agrees, random_chunks
 
 COMMON = [*"   \n.,:-_/\\\"'()a1é见。", "word", "\\n", "\\u00e9", "\ud800"]
 LINKS = [
-    *["https://", "http:", "example.com", "evil.example", "www.", "t.me", ".co", "https://example.com"],
+    *[
+        "https://",
+        "http:",
+        "example.com",
+        "evil.example",
+        "www.",
+        "t.me",
+        ".co",
+        "https://example.com",
+        "ftp://",
+    ],
     *["https://evil.example/a", 'xmlns="', "&amp;", "&#46;", "\\/", "\\@", '",', "](", ":80", *"@[]<>?。"],
 ]
 TARGETS = [
@@ -31,7 +41,22 @@ TARGETS = [
     ],
     *["<javascript:x", "&#47;", " " * 45, *"<>=\t"],
 ]
-EMAILS = ["pat", "@", "@", "example.com", "pat@example.org", "@2x.png", "..", "+", "a" * 70, "b." * 130]
+EMAILS = [
+    "pat",
+    "@",
+    "@",
+    "example.com",
+    "pat@example.org",
+    "@2x.png",
+    "..",
+    "+",
+    "a" * 70,
+    "b." * 130,
+    "%40",
+    "＠",
+    "\\_",
+    "\\.",
+]
 NUMBERS = [
     *[
         "415",
@@ -46,12 +71,25 @@ NUMBERS = [
     ],
     *["4111 1111 ", "1111 1111", "4111111111111111", "536-22-1234", "536221234", "SSN ", "call ", "order "],
     *["DE89 3704 0044 0532 0130 00", "DE89", "GB82WEST12345698765432", "00", "+", "x", "４", "1 " * 20],
+    *[
+        "DE 89 3704 0044 0532 0130 00",
+        "IBAN",
+        "ext",
+        "e",
+        "\t",
+        "-12/",
+        " people",
+        " is my cell",
+        "Pat (",
+        "wa.me/",
+    ],
 ]
 ADDRESSES = ["203.0.113.7", "2001:db8::1", "203.0.", "::", "ffff", "version ", "2001:", "1:" * 8]
 SECRETS = [
     *TOKENS.values(),
     *[private_key(), key_marker("BEGIN"), key_marker("END"), key_marker("BEGIN"), noise(40), "-----"],
     *["db://", "://", "u:p", "u:${P}", "@", "@host", "sk-", "aws_secret_key=", "some prose " * 12],
+    *["x" * 20, "#", "\\_", "%20", "12345678:AA"],
 ]
 HIDDEN = [*"\u200b\u200c\u200d\ufe0f\ufeff\u202e\u200f\u00ad\U000e0041👩💻ی🏴"]
 
