@@ -36,7 +36,7 @@ _TOKEN = re.compile(
     r"|iPhone|[A-Z]?[a-zà-ÿ]++|[A-Z]+(?![a-z])|订单|单号|(?:(?!订单|单号)[^\W\d_A-Za-z])++"
     r"|(?<=[a-z]),|(?P<stop>\n|[。！？]|(?<![A-Z][a-z])(?<!Mrs)[.!?](?=\s))"
 )
-_IN_A_LIST_OR_TABLE = re.compile(r"(?:[|\t][ *`]*+|[,;]\"?|\n[-*•\d.) ]*+)\Z")
+_IN_A_LIST_OR_TABLE = re.compile(r"(?:[|\t][ *`]*+|[,;]\"?|\n *+(?:[-*•]|\d\d?[.)])?[ *`]*+)\Z")
 
 
 class Caption(Enum):
@@ -53,7 +53,7 @@ def before(number: re.Match[str], length: int = LOOK_BACK) -> str:
 
 def caption(number: re.Match[str], own_word: re.Pattern[str]) -> Caption:
     """`own_word` matches the lower-case words for the kind of number that is sought."""
-    lead = _LABEL.sub("0", before(number))
+    lead = _LABEL.sub("000", before(number))
     if "@" in lead or "[" in lead:
         lead = _EMAIL.sub(" contact details ", lead)
     has_heading = _IN_A_LIST_OR_TABLE.search(lead[-12:])

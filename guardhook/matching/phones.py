@@ -64,7 +64,7 @@ _SMALL_TALK = re.compile(
 )
 _NAME_AND_BRACKET = re.compile(r"[A-Z][a-z]++ \(\Z")
 _SHORT_LEAD = 30
-_NO_WORD_NEXT = re.compile(r"(?! ?[A-Za-z\d]|, ?\d)")
+_NO_WORD_NEXT = re.compile(r"(?! ?[A-Za-z\d\[]|, ?[\d\[])")  # Nor a label, which stands for one.
 
 
 class Phones:

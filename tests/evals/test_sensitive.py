@@ -156,6 +156,7 @@ def test_bare_digits_elsewhere_pass(setting):
     ("text", "cleaned"),
     [
         ("Numbers: 415-555-2671, 5551234567", "Numbers: [PHONE], 5551234567"),
+        ("5551234567, 415-555-2671", "5551234567, [PHONE]"),
         ("536-22-1234 then 536221235", "[SSN] then 536221235"),
         ("Call " + "415-555-2671, " * 5 + "4152339087", "Call " + "[PHONE], " * 5 + "[PHONE]"),
         ("order@example.org 4152339087", "[EMAIL] [PHONE]"),
