@@ -21,7 +21,7 @@ MAX_SPELLINGS = 256
 _ASCII = bytes(range(128))
 # Alphabets, punctuation and kana: short enough to go through on first use.
 _COMMON_BLOCKS = (range(0x80, 0xF00), range(0x2010, 0x2070), range(0x3000, 0x3100))
-FEW_REPLACEMENTS = 64  # Up to here, one `replace` each is quicker than `translate`.
+_FEW_REPLACEMENTS = 64  # Up to here, one `replace` each is quicker than `translate`.
 _CACHED_CHARACTERS = 16_384
 
 
@@ -90,7 +90,7 @@ class Folding:
         folded = from_utf8(data.lower()) if self.caseless else text
         distinct = set(_unstable().findall(beyond_ascii(data)))
         changes = {old: new for old in distinct if (new := self.fold_character(old)) != old}
-        if len(changes) > FEW_REPLACEMENTS:
+        if len(changes) > _FEW_REPLACEMENTS:
             folded = folded.translate({ord(old): changes.get(old, old) for old in distinct})
         else:
             for old, new in changes.items():

@@ -14,11 +14,12 @@ from functools import cache, lru_cache
 from itertools import groupby
 from typing import Any, NamedTuple
 
-from .folding import FEW_REPLACEMENTS, beyond_ascii, utf8
+from .folding import beyond_ascii, utf8
 from .pattern_tree import Anchor, Chain, Char, Either, Group, Node, Repeat, Tree
 
 _WORD_BYTES = b"".join(re.findall(rb"\w", bytes(range(256))))
 _OTHER_BYTES = bytes(range(256)).translate(None, _WORD_BYTES + b"\n")
+_FEW_REPLACEMENTS = 24
 _ANCHORS = {
     "start": r"\A",
     "end": r"\z",
@@ -85,7 +86,7 @@ class LinearEngine:
         data = utf8(text)
         kinds = {character: self._kind(character) for character in set(beyond_ascii(data))}
         program = self._program(self._basic_kinds.union(kinds.values()))
-        if len(kinds) <= FEW_REPLACEMENTS and self._basic_kinds.issuperset(kinds.values()):
+        if len(kinds) <= _FEW_REPLACEMENTS and self._basic_kinds.issuperset(kinds.values()):
             # Much quicker than `translate`: an ASCII character of the same kind stands in for each.
             for character, kind in kinds.items():
                 data = data.replace(utf8(character), bytes([self._ascii_kinds.index(kind)]))
