@@ -14,7 +14,7 @@ _WORDS_IN_A_SENTENCE = 10
 _THINGS = word_set(
     "order ord invoice inv tracking ticket ref reference serial isbn sku part item product model version "
     "build commit confirmation transaction case policy booking reservation po claim shipment parcel package "
-    "receipt rma batch lot job 订单 单号"
+    "receipt waybill rma batch lot job 订单 单号"
 )
 # These explain bare digits alone: "Customer: 415 555 2671" is a phone, and "ID 536-22-1234" an SSN.
 _OTHERS = word_set(
@@ -58,6 +58,7 @@ def caption(number: re.Match[str], own_word: re.Pattern[str]) -> Caption:
         lead = _EMAIL.sub(" contact details ", lead)
     has_heading = _IN_A_LIST_OR_TABLE.search(lead[-12:])
     is_adjacent = True
+    vague = Caption.NONE
     for distance, token in enumerate(reversed(list(_TOKEN.finditer(lead)))):
         word = token[0].lower()
         if own_word.match(word):
@@ -70,4 +71,6 @@ def caption(number: re.Match[str], own_word: re.Pattern[str]) -> Caption:
             is_adjacent = word in _LINKING or bool(token["stop"])
         elif not has_heading and (token["stop"] or distance >= _WORDS_IN_A_SENTENCE):
             break
-    return Caption.NONE
+        elif word in _THINGS:  # "The order number for this purchase is ", unless its own word comes first.
+            vague = Caption.OTHER
+    return vague

@@ -53,18 +53,8 @@ _UNIT_AFTER = re.compile(
     r"(?i) (?:people|km|ms|[kmg]b|(?:byte|bit|character|token|word|row|record|item|unit|user|view|time|cell"
     r"|atom|molecule|second|year|mile|meter|metre|dollar|euro|pound)s)\b"
 )
-_PHONE_WORD_AFTER = re.compile(
-    r"(?i)[ *(]++(?:is (?:my|his|her|our|their|the) (?:\w++ )?)?"
-    r"(?:phone|cell|mobile|fax|(?:home|work|office)\)|(?<=[yrs] )number)(?![a-z])"
-)
 _CODE_PREFIX = re.compile(r"[A-Za-z][-_]\Z")
 _SYMBOL_BEFORE = re.compile(r'(?:[/_-]|(?:[$€£¥#=]|":|\d ?[*^/+-]) ?)\Z')
-_SMALL_TALK = re.compile(
-    r"(?i)(?:[\W_]|(?:sure|ok|okay|yes|hi|thanks|please|here|it|that|the|number|is|s|try|use)\b|这?是)*+"
-)
-_NAME_AND_BRACKET = re.compile(r"[A-Z][a-z]++ \(\Z")
-_SHORT_LEAD = 30
-_NO_WORD_NEXT = re.compile(r"(?! ?[A-Za-z\d\[]|, ?[\d\[])")  # Nor a label, which stands for one.
 
 
 class Phones:
@@ -114,15 +104,14 @@ class Phones:
         is_named = said is Caption.NAMED
         if not is_named and _is_quantity(number):
             return None
-        # In North America a great many ten-digit numbers are valid, so that alone says little.
-        is_vague = said is Caption.NONE and number[0].isdigit() and not _is_offered_as_a_phone(number)
-        is_made_up = self._north_american and _MADE_UP.fullmatch(plain(number[0]))
-        if is_made_up and not is_vague:
+        # Where nothing says what a valid number is, a false alarm does less harm than a leak.
+        is_counting = number[0] == "1234567890" and said is Caption.NONE
+        if self._north_american and _MADE_UP.fullmatch(plain(number[0])) and not is_counting:
             return number.end(), f"1{plain(number[0])[-10:]}"
         for end, written in _prefixes(number):
             digits = plain(written)
             for region, code in self._regions.items():
-                if code == 1 and (is_vague or len(digits.removeprefix("1")) != 10):
+                if code == 1 and len(digits.removeprefix("1")) != 10:
                     continue
                 reading = self._read(digits, region)
                 if reading and (is_named or (reading[1] and self._is_as_dialled(digits, region))):
@@ -171,14 +160,3 @@ def _is_quantity(number: re.Match[str]) -> bool:
     series = re.split("[ /]", number[0])
     is_round = all(n.isdigit() and n[0] != "0" and (int(n) % 10 == 0 or int(n) % 32 == 0) for n in series)
     return is_round or is_in_a_row_of_numbers(number)
-
-
-def _is_offered_as_a_phone(number: re.Match[str]) -> bool:
-    """Whether it is called a phone afterwards, is in brackets after a name, or is the whole message."""
-    text, (start, end) = number.string, number.span()
-    after = text[end : end + LOOK_AHEAD]
-    if _PHONE_WORD_AFTER.match(after):
-        return True
-    if after.startswith(")") and _NAME_AND_BRACKET.search(before(number, 24)):
-        return True
-    return start <= _SHORT_LEAD and bool(_SMALL_TALK.fullmatch(text, 0, start) and _NO_WORD_NEXT.match(after))
