@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Iterator
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 from guardhook import GuardError, Policy, evals, evaluate, wrap
@@ -30,9 +30,15 @@ def _alone(check: evals.Evaluator, texts: list[str]) -> Job:
 
 
 def _client(checks: list[evals.Evaluator], texts: list[str]) -> Job:
+    client = _openai().with_options()  # Copies share a connection, and so its luck.
+    return chat(wrap(client, guard=checks) if checks else client, texts, GuardError)
+
+
+@cache
+def _openai() -> Any:
     from openai import OpenAI
 
-    return chat(wrap(OpenAI(), guard=checks) if checks else OpenAI(), texts, GuardError)
+    return OpenAI()
 
 
 def batch(texts: list[str]) -> Job:

@@ -7,7 +7,6 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
-from operator import sub
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
@@ -102,16 +101,9 @@ def race(contenders: Iterable[Contender]) -> Costs:
                     started = monotonic()
                     samples[case].append(samplers[case]())
                     spent[case] += monotonic() - started
-        return {case: _cost(case, samples) for case in samples}
+        return {case: _cost(case, samples[case]) for case in samples}
 
 
-def _cost(case: Case, samples: dict[Case, list[float]]) -> float:
-    """The best sample, except for clients. A guarded client's cost is what it adds to a bare one."""
-    contender, work, providers = case
-    if work == "client_bare":
-        return median(samples[case])
-    if not work.startswith("client_"):
-        return min(samples[case])
-    # One lucky sample would swamp a difference between two bests.
-    added = median(map(sub, samples[case], samples[contender, "client_bare", providers]))
-    return added if added > 0 else sys.exit(f"{contender}: too noisy to find what a guarded client adds")
+def _cost(case: Case, samples: list[float]) -> float:
+    """The best sample, except for clients: one lucky sample would swamp a difference between two costs."""
+    return median(samples) if case[1].startswith("client_") else min(samples)

@@ -9,12 +9,14 @@ import sys
 import warnings
 from functools import partial
 from importlib import import_module
+from statistics import median
 from time import process_time
 
 from .isolation import allow_only_the_mock
 from .workloads import WORKLOADS, Job
 
 SAMPLE_SECONDS = 0.02
+PAIRED_TURNS = 3
 WITH_PROVIDERS = ("decorator", "span")
 
 
@@ -42,6 +44,17 @@ def sample(job: Job) -> float:
     return spent / runs
 
 
+def added(job: Job, bare: Job) -> float:
+    """What a job costs over a bare one. They take turns, so that both meet the same noise."""
+
+    def timed(which: Job) -> float:
+        started = process_time()
+        which()
+        return process_time() - started
+
+    return median((timed(job) - timed(bare) - timed(bare) + timed(job)) / 2 for _ in range(PAIRED_TURNS))
+
+
 def main(contender: str, providers: str) -> None:
     allow_only_the_mock()
     # Some peers print as they work, or warn as they are imported.
@@ -57,8 +70,9 @@ def main(contender: str, providers: str) -> None:
         sys.exit(f"{contender} recorded nothing with the {providers} provider")
     answer(*jobs)
     for line in sys.stdin:
-        job, count = jobs[line.strip()]
-        answer(sample(job) / count)
+        job, count = jobs[work := line.strip()]
+        is_guarded_client = work.startswith("client_") and work != "client_bare"
+        answer((added(job, jobs["client_bare"][0]) if is_guarded_client else sample(job)) / count)
 
 
 if __name__ == "__main__":

@@ -16,8 +16,6 @@ from guardhook.reading.values import read
 from guardhook.reply import Reply
 
 from ..client_call import Tools
-from ..formats.openai_chat import CHAT
-from ..formats.plain_chat import read_plain_chat
 from ..formats.stored import BATCH_RESULT
 from ..framing import AwsEvents, ServerSentEvents, WholeBody, frame_of
 from ..http_bodies import Reopen, guard_body
@@ -51,7 +49,7 @@ def read_result(
     """Read a whole result. `vet` raises `CheckError` for a new payload that the caller could not use."""
     if payload is None:
         return Origin(Reply(problem="the response is not a JSON object"))
-    origin = (format is CHAT and read_plain_chat(payload, *tools)) or read(payload, None, format, *tools)
+    origin = read(payload, None, format, *tools)
     return origin if payload is result and vet is None else _Packed(origin, result, payload, vet)
 
 

@@ -12,8 +12,6 @@ from openai.types.responses import Response, ResponseStreamEvent
 
 from guardhook import GuardError, Policy, evaluate, last_report
 from guardhook.evals import AllowedTools, ContainsNone, IsJson, NoRefusal, NotTruncated, ValidToolCalls
-from guardhook.integrations.formats.plain_chat import read_plain_chat
-from guardhook.reading.values import read
 from support import provider
 from support.provider import Say
 
@@ -240,28 +238,3 @@ def test_responses_events_without_indexes_are_not_counted_twice():
         guard=BAN,
     )
     assert last_report().text == "One answer"
-
-
-@pytest.mark.parametrize(
-    ("say", "is_plain"),
-    [
-        (Say("Hello", logprobs=True), True),
-        (Say(""), False),
-        (Say("Hello", second="Hi"), False),
-        (Say("Hello", reasoning="Hm"), False),
-        (Say("Hello", refusal="No"), False),
-        (Say("Hello", tool=("plant", "{}")), False),
-    ],
-)
-def test_the_short_cut_for_a_plain_chat_reply_reads_what_the_format_does(say, is_plain):
-    for value in (provider.chat(say), ChatCompletion.construct(**provider.chat(say))):
-        origin = read_plain_chat(value, {"plant": True}, "plant")
-        assert (origin is not None) == is_plain
-        assert not origin or origin.subject == read(value, None, None, {"plant": True}, "plant").subject
-
-
-@pytest.mark.parametrize(
-    "name", [name for name, value in (REDACTABLE | SEALED).items() if "choices" in value]
-)
-def test_the_short_cut_leaves_every_other_place_to_the_format(name):
-    assert read_plain_chat({"id": "c1", "model": "m", **(REDACTABLE | SEALED)[name]}, None, None) is None
