@@ -101,9 +101,9 @@ class BackgroundChecks:
         order = {check.name: index for index, check in enumerate(self.checks)}
         results.sort(key=lambda result: order[result.name])
         inline = self.inline
-        report = Report(inline.policy, tuple(results), inline.text, duration=seconds)
+        report = Report(inline.policy, tuple(results), inline.text, enforced=inline.enforced)
         report.stage = "input_background" if inline.stage == "input" else "background"
-        report.enforced, report.complete, report.attempt = inline.enforced, inline.complete, inline.attempt
+        report.duration, report.complete, report.attempt = seconds, inline.complete, inline.attempt
         report.response_id, report.model, report.content = inline.response_id, inline.model, inline.content
         report.prompt = inline.prompt
         span = self.span.add_child(report, self.started) if self.span else None

@@ -14,7 +14,7 @@ Stage = Literal["output", "input", "background", "input_background"]
 _FAILING = frozenset({"fail", "error"})
 
 
-@dataclass(slots=True)
+@dataclass(init=False)
 class Report:
     """The results of a policy's checks on one reply, and what came of them."""
 
@@ -47,6 +47,21 @@ class Report:
     #: The texts that may be recorded: redacted, truncated, and `None` unless content is captured.
     prompt: str | None = field(default=None, repr=False)
     content: str | None = field(default=None, repr=False)
+
+    def __init__(
+        self,
+        policy: str,
+        results: tuple[Result, ...],
+        text: str | None,
+        action: Action = "allow",
+        enforced: bool = True,
+    ) -> None:
+        # The other fields are set by whoever knows them. A batch's many reports never pay for them.
+        self.policy = policy
+        self.results = results
+        self.text = text
+        self.action = action
+        self.enforced = enforced
 
     @property
     def passed(self) -> bool:

@@ -19,7 +19,8 @@ def test_every_field_of_format_version_1_keeps_its_meaning(tmp_path):
         Result("NoPII", "fail", "found an email address at offset 17"),
         Result("tone", "pass", score=0.75),
     )
-    report = Report("support", results, "never written", "redact", duration=0.000125, model="a-model")
+    report = Report("support", results, "never written", "redact")
+    report.duration, report.model = 0.000125, "a-model"
     report.trace_id, report.span_id, report.response_id = "ab" * 16, "cd" * 8, "reply-1"
     pickle.loads(pickle.dumps(JsonLines(tmp_path / "reports.jsonl")))(report)
     written, promised = (
