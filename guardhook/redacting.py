@@ -8,7 +8,7 @@ from dataclasses import replace
 from .evals.search import Ban
 from .matching.redaction import Redactor, redact
 from .reading.origin import Redactions
-from .reply import Passage, Reply, Subject, as_reply, text_of
+from .reply import Passage, Reply, Subject, as_reply, texts_of
 from .result import CheckError
 
 
@@ -28,7 +28,7 @@ def redacted(bans: Sequence[Ban], subject: Subject) -> tuple[Subject, Redactions
             if scanners and (redactor := redact(scanners, passage.blocks)).hit:
                 passages[index] = _cleaned(passage, redactor)
                 redactions[choice_index, index] = redactor
-        answer, reasoning = text_of(passages, "answer"), text_of(passages, "reasoning")
+        answer, reasoning = texts_of(passages)
         choices.append(replace(choice, answer=answer, reasoning=reasoning, passages=tuple(passages)))
     clean: Reply = replace(reply, choices=tuple(choices))
     return clean.text if isinstance(subject, str) else clean, redactions

@@ -26,8 +26,14 @@ class Passage(NamedTuple):
         return f"Passage({self.part!r})"
 
 
-def text_of(passages: Iterable[Passage], part: Part) -> str:
-    return "".join([block for p in passages if p.part == part and not p.aside for block in p.blocks])
+def texts_of(passages: Iterable[Passage]) -> tuple[str, str]:
+    """The answer and the reasoning."""
+    answer: list[str] = []
+    reasoning: list[str] = []
+    for part, blocks, _, aside in passages:
+        if not aside and part != "tool_arguments":
+            (answer if part == "answer" else reasoning).extend(blocks)
+    return "".join(answer), "".join(reasoning)
 
 
 @dataclass(frozen=True, slots=True)

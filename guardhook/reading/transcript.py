@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Mapping
+from operator import attrgetter
 from typing import Any
 
 from ..frozen import builder
-from ..reply import Choice, Part, Passage, Reply, ToolCall, text_of
+from ..reply import Choice, Part, Passage, Reply, ToolCall, texts_of
 from ..result import CheckError
 from ..settings import settings
 from .payload import Path
 
 _new_choice, _new_reply = builder(Choice), builder(Reply)
+_is_tool_call = attrgetter("is_tool_call")
 _NO_TEXT = (Passage("answer", ("",)),)
 
 
@@ -34,8 +36,10 @@ class Lane:
         self.hosted = False
 
     def passage(self) -> Passage:
-        blocks = tuple(["".join(pieces) for _, pieces in self.blocks.values()])
-        return Passage(self.part, blocks or ("",), self.sealed, self.aside)
+        blocks = []
+        for _, pieces in self.blocks.values():
+            blocks.append("".join(pieces))
+        return Passage(self.part, tuple(blocks) or ("",), self.sealed, self.aside)
 
     def tool_call(self) -> ToolCall:
         return ToolCall(self.name, "".join(self.passage().blocks) or "{}", self.call_id, self.hosted)
@@ -196,9 +200,11 @@ class Transcript:
 
     def by_choice(self) -> dict[Hashable, list[Lane]]:
         """The lanes, in the order of `reply`'s choices and passages."""
-        choices: dict[Any, list[Lane]] = {choice: [] for choice in self.endings}
+        choices: dict[Any, list[Lane]] = {}
         for lane in self.lanes.values():
             choices.setdefault(lane.choice, []).append(lane)
+        for choice in self.endings:
+            choices.setdefault(choice, [])
         if len(choices) < 2:
             return choices or {0: []}
         # A faulty server may number one choice 0 and the next "1".
@@ -207,14 +213,12 @@ class Transcript:
     def reply(self, tool_schemas: Mapping[str, Any] | None = None, forced_tool: str | None = None) -> Reply:
         choices = []
         for key, lanes in self.by_choice().items():
-            passages = tuple([lane.passage() for lane in lanes])
-            calls = [lane.tool_call() for lane in lanes if lane.is_tool_call]
+            passages = tuple(map(Lane.passage, lanes)) or _NO_TEXT
+            calls = tuple(map(Lane.tool_call, filter(_is_tool_call, lanes)))
+            answer, reasoning = texts_of(passages)
             reason, truncated, refused = self.endings.get(key, (None, False, False))
-            answer, reasoning = text_of(passages, "answer"), text_of(passages, "reasoning")
             refused = refused or key in self._refused
-            choices.append(
-                _new_choice(answer, tuple(calls), reasoning, reason, truncated, refused, passages or _NO_TEXT)
-            )
+            choices.append(_new_choice(answer, calls, reasoning, reason, truncated, refused, passages))
         return _new_reply(tuple(choices), self.id, self.model, None, tool_schemas, forced_tool)
 
     def spend(self, characters: int) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 
 from guardhook.reading.transcript import Transcript
 
-from ..records import spellings, word
+from ..records import spellings
 
 _TRUNCATIONS = spellings(
     "length max_tokens max_output_tokens model_length model_context_window_exceeded server_timeout "
@@ -22,6 +22,6 @@ _REFUSALS = spellings(
 def read_ending(out: Transcript, reason: Any, choice: Hashable = 0) -> None:
     """Finish a choice, if there is a `reason`."""
     if reason:
-        reason = getattr(reason, "value", reason)
-        meaning = word(reason)
+        reason = reason if type(reason) is str else str(getattr(reason, "value", reason))
+        meaning = reason.lower()
         out.finish(reason, choice, truncated=meaning in _TRUNCATIONS, refused=meaning in _REFUSALS)
