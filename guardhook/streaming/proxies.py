@@ -27,12 +27,10 @@ class _Proxy(BaseObjectProxy):  # type: ignore[type-arg]
 
 
 class IteratorProxy(_Proxy):
-    """`chunks` is what to pull from, if that is not `source` itself."""
-
-    def __init__(self, source: Any, stream: Stream, chunks: Any = None) -> None:
+    def __init__(self, source: Any, stream: Stream) -> None:
         super().__init__(source)
         self._self_stream = stream
-        self._self_chunks = follow(stream, source if chunks is None else chunks)
+        self._self_chunks = follow(stream, source)
 
     def __iter__(self) -> Self:
         return self
@@ -55,10 +53,10 @@ class IteratorProxy(_Proxy):
 
 
 class AsyncIteratorProxy(_Proxy):
-    def __init__(self, source: Any, stream: Stream, chunks: Any = None) -> None:
+    def __init__(self, source: Any, stream: Stream) -> None:
         super().__init__(source)
         self._self_stream = stream
-        self._self_chunks = afollow(stream, source if chunks is None else chunks)
+        self._self_chunks = afollow(stream, source)
 
     def __aiter__(self) -> Self:
         return self

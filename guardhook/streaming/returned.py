@@ -15,7 +15,11 @@ def guard_iterator(call: Call, source: Iterator[Any] | AsyncIterator[Any], ask: 
     """Something to hand the caller in place of `source`. `ask` calls the function again."""
     stream = Stream(call, ask)
     if isinstance(source, GeneratorType):
-        return follow(stream, source)
+        # Started on a blank chunk, since closing a generator that never started would clean nothing up.
+        stream.ready.append(None)
+        chunks = follow(stream, source)
+        next(chunks)
+        return chunks
     if isinstance(source, AsyncGeneratorType):
         return afollow(stream, source)
     from .proxies import AsyncIteratorProxy, EitherIteratorProxy, IteratorProxy

@@ -207,7 +207,7 @@ def test_a_mistake_is_named_and_nothing_is_quoted(text, message, load):
     ("name", "text", "message"),
     [
         ("p.json", '{"version": 1, "guard": [], "guard": []}', "'guard' twice"),
-        ("p.json", '{"version": 1,\n}', "line 2"),
+        ("p.json", '{"version": 1,\n?}', "line 2"),
         ("p.toml", "version = 1\nversion = 1", "line 2|end of document"),
         ("p.yaml", "guard: [IsJson]", "version is missing"),
         ("p.yaml", "version: 2\nnew_key: 1", "reads version 1"),

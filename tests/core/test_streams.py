@@ -347,6 +347,18 @@ def test_an_abandoned_async_stream_ends_its_span_once(how, spans, caplog):
     assert not caplog.records
 
 
+def test_closing_a_returned_async_generator_unread_ends_its_span(spans):
+    async def source():
+        yield "a "
+
+    async def main():
+        chunks = evaluate(guard=BAN)(lambda: source())()
+        await chunks.aclose()
+        assert spans.only.attributes["guardhook.incomplete"]
+
+    asyncio.run(main())
+
+
 def test_the_sources_spans_nest_in_ours_and_the_consumers_do_not(spans, caplog):
     tracer = trace.get_tracer_provider().get_tracer("application")
 
