@@ -27,10 +27,12 @@ class _Proxy(BaseObjectProxy):  # type: ignore[type-arg]
 
 
 class IteratorProxy(_Proxy):
-    def __init__(self, source: Any, stream: Stream) -> None:
+    """`chunks` is what to pull from, if that is not `source` itself."""
+
+    def __init__(self, source: Any, stream: Stream, chunks: Any = None) -> None:
         super().__init__(source)
         self._self_stream = stream
-        self._self_chunks = follow(stream, source)
+        self._self_chunks = follow(stream, source if chunks is None else chunks)
 
     def __iter__(self) -> Self:
         return self
