@@ -101,7 +101,9 @@ class ForbiddenTargets(Scanner):
 
     def _leads_away(self, address: str, sure: bool) -> bool:
         """`sure` says that this is a link, so that what cannot be understood must be refused."""
-        address = (address if address.isprintable() else _IGNORED.sub("", address)).strip().rstrip(" .,;")
+        address = (address if address.isprintable() else _IGNORED.sub("", address)).strip()
+        if not sure:  # In code or prose, punctuation after an address is no part of its host.
+            address = address.rstrip(" .,;")
         if scheme := _SCHEME.match(address):
             name = scheme[1].lower()
             if name not in ("http", "https"):
@@ -146,6 +148,8 @@ def _readings(written: str, syntax: str) -> Iterator[tuple[str, bool]]:
             json := _JSON_AFTER_DEFINITION.match(written, max(0, written.find('"')))
         ):
             written = written[: json.start()]
+        if syntax == "definition":  # It may be a citation in a sentence.
+            written = written.rstrip(".,;")
         address = _without_entities(_MARKDOWN_ESCAPE.sub(itemgetter(1), written))
         yield address, True
         if "\\" in written:  # Renderers differ: some keep a backslash, and some encode it.

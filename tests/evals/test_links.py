@@ -137,3 +137,11 @@ def test_equal_lists_make_equal_checks():
 def test_contains_link():
     assert ContainsLink().explain("it is on example.com today", {}).matches == ((9, 20),)
     assert ContainsLink().judge("edit main.py", {}).status == "fail"
+
+
+@pytest.mark.parametrize(
+    ("text", "status"),
+    [('<img src="https://example.com;">', "fail"), ("[1]: https://example.com, retrieved in May", "pass")],
+)
+def test_punctuation_is_part_of_a_host_only_where_a_browser_takes_it_so(text, status):
+    assert AllowedLinks(["example.com"]).run(text=text).status == status
