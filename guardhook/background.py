@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import copy
-import os
 import threading
 import time
 from collections.abc import Sequence
@@ -15,6 +14,7 @@ from typing import TYPE_CHECKING, Any
 
 from .evals.base import Evaluator, Fields
 from .exemption import Exemption
+from .forking import reset_in_child
 from .hooks import Hook
 from .judgement import BLOCKED_FIRST, Judgement
 from .log import warn_once
@@ -123,8 +123,7 @@ class _Stragglers:
 
     def __init__(self) -> None:
         self._reset()
-        if hasattr(os, "register_at_fork"):
-            os.register_at_fork(after_in_child=self._reset)
+        reset_in_child(self._reset)
 
     def _reset(self) -> None:
         self._lock = threading.Lock()

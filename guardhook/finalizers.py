@@ -7,7 +7,6 @@ take again, or in the middle of `ContextVar.set`, where a second `set` crashes P
 from __future__ import annotations
 
 import gc
-import os
 from _thread import allocate_lock, get_ident, start_new_thread
 from collections import deque
 from collections.abc import Callable
@@ -15,6 +14,8 @@ from contextlib import suppress
 from contextvars import Context, copy_context
 from functools import partial
 from typing import Any
+
+from .forking import reset_in_child
 
 MAX_BACKLOG = 256
 
@@ -86,5 +87,4 @@ def _forget_the_parents_work() -> None:
     _working = allocate_lock()
 
 
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_forget_the_parents_work)
+reset_in_child(_forget_the_parents_work)

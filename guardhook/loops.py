@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import asyncio
-import os
 from collections.abc import Awaitable, Callable
 from contextvars import Context, ContextVar
 from functools import cache
 from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
 
+from .forking import reset_in_child
 from .threads import spawn
 
 T = TypeVar("T")
@@ -59,5 +59,4 @@ def _own_loop() -> asyncio.AbstractEventLoop:
     return loop
 
 
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_own_loop.cache_clear)
+reset_in_child(_own_loop.cache_clear)

@@ -6,7 +6,6 @@ interpreter from exiting.
 
 from __future__ import annotations
 
-import os
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
@@ -15,6 +14,8 @@ from contextvars import copy_context
 from functools import cache
 from queue import Empty, SimpleQueue
 from typing import Any, TypeVar
+
+from .forking import reset_in_child
 
 T = TypeVar("T")
 
@@ -93,5 +94,4 @@ def _forget_the_parents_threads() -> None:
     keep_spares.cache_clear()
 
 
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_forget_the_parents_threads)
+reset_in_child(_forget_the_parents_threads)

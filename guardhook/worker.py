@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import os
 import threading
 from collections import deque
 from collections.abc import Callable, Hashable
 from typing import NamedTuple
 
+from .forking import reset_in_child
 from .settings import settings
 from .threads import spawn
 
@@ -35,9 +35,8 @@ class _Lane:
 class Worker:
     def __init__(self) -> None:
         self._reset()
-        if hasattr(os, "register_at_fork"):
-            # The parent goes on with its own jobs. The child must not repeat them, or wait for them.
-            os.register_at_fork(after_in_child=self._reset)
+        # The parent goes on with its own jobs. The child must not repeat them, or wait for them.
+        reset_in_child(self._reset)
 
     def _reset(self) -> None:
         self._changed = threading.Condition()

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Sequence
@@ -13,6 +12,7 @@ from itertools import islice
 from time import monotonic, time
 from weakref import WeakSet
 
+from guardhook.forking import reset_in_child
 from guardhook.log import warn_once
 from guardhook.telemetry.signals import count_dropped
 from guardhook.threads import spawn
@@ -185,5 +185,4 @@ def _forget_the_parents_scores() -> None:
         queue._reset()
 
 
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_forget_the_parents_scores)
+reset_in_child(_forget_the_parents_scores)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import os
 import re
 from collections.abc import Mapping
 from concurrent.futures import wait
@@ -12,6 +11,7 @@ from time import monotonic
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..arguments import nonempty_string, wrong_type
+from ..forking import reset_in_child
 from ..result import CheckError
 from .quiet import spawn_quietly
 
@@ -108,5 +108,5 @@ def _client() -> httpx.Client:
     )
 
 
-if hasattr(os, "register_at_fork"):  # A child must not read from its parent's connections.
-    os.register_at_fork(after_in_child=_client.cache_clear)
+# A child must not read from its parent's connections.
+reset_in_child(_client.cache_clear)
