@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import os
-import re
 import subprocess
 import sys
 import threading
@@ -13,9 +12,8 @@ from functools import cache
 from typing import Any
 
 from .matching.json_text import as_text, parse
+from .matching.surrogates import without_surrogates
 from .result import CheckError
-
-_SURROGATE = re.compile(r"[\ud800-\udfff]")
 
 # Threads that race to start the pool make several, or fail inside `sysconfig`.
 _starting = threading.Lock()
@@ -27,10 +25,10 @@ if hasattr(os, "register_at_fork"):
 
 def run_main(code: str, timeout: float, max_memory: int, /, text: str, **fields: Any) -> Any:
     """What `main(text=text, **fields)` returns. Raises `CheckError` if it raises or meets a limit."""
-    kwargs = {"text": _SURROGATE.sub("\ufffd", text)}
+    kwargs = {"text": without_surrogates(text)}
     for name, value in fields.items():
         with suppress(CheckError):  # Only plain data crosses: never a live object of the application's.
-            (kwargs[name],) = parse(_SURROGATE.sub("\ufffd", as_text(name, [value])))
+            (kwargs[name],) = parse(without_surrogates(as_text(name, [value])))
     job = (code, timeout, max_memory, kwargs)
     # Monty's threads do not survive a fork. Using them in the child hangs it, and the parent too.
     problem, outcome = _run(*job) if _workers()[0] == os.getpid() else _run_in_new_interpreter(job)

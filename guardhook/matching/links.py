@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from .domains import TOP_LEVEL, is_domain
 from .scanner import Match, Scanner
+from .surrogates import without_surrogates
 from .words import ALNUM, UNSPACED, WORD, past_escape
 
 # Converting a host to ASCII is quadratic in its length, and no real one comes near this.
@@ -60,7 +61,6 @@ _DOTTED = re.compile(rf"[.{_WIDE_DOTS}][^\W\d]|(?:\.\d+){{3}}")
 _LONG_AUTHORITY = re.compile(rf"[A-Za-z]+:[/\\]*+[^/\\?#]{{{_MAX_AUTHORITY}}}")
 _ENTITY = re.compile(r"&(?:amp|#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6});")
 _ESCAPED_QUOTE = re.compile(r"&(?:quot|gt|lt);")
-_SURROGATE = re.compile(r"[\ud800-\udfff]")
 
 
 class Link(NamedTuple):
@@ -86,7 +86,7 @@ def resolve(address: str) -> tuple[str, str] | None:
     if _LONG_AUTHORITY.match(address):
         return None
     try:
-        url = ada_url.URL(address if address.isascii() else _SURROGATE.sub("\ufffd", address))
+        url = ada_url.URL(without_surrogates(address))
     except ValueError:
         return None
     return url.href, url.hostname

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import nullcontext
 from functools import cached_property, reduce
@@ -14,6 +13,7 @@ from ..arguments import wrong_type
 from ..result import CheckError
 from .json_text import NotJson, as_text, is_deeper, parse
 from .schema_patterns import TimedPattern, pattern_deadline
+from .surrogates import SURROGATE
 
 _REFERENCES = ("$ref", "$dynamicRef", "$recursiveRef")
 # Rules that try subschemas and weigh the outcomes, or depend on which of those applied.
@@ -22,7 +22,6 @@ _MAX_EXPLAINED_DEPTH = 8
 
 _SHAPES = bytes.maketrans(b"123456789+ED", b"0000000000ed")
 _LONG_NUMBER = b"0" * 200  # With a two-digit exponent, a shorter one still fits a float.
-_SURROGATE = re.compile(r"[\ud800-\udfff]")
 
 
 def clean_schema(name: str, schema: Any) -> Any:
@@ -192,7 +191,7 @@ def _may_be_unusual(text: str) -> bool:
 def _representable(value: Any) -> Any:
     """The value with a private-use character for each lone surrogate, which the validator cannot hold."""
     if isinstance(value, str):
-        return _SURROGATE.sub(lambda lone: chr(ord(lone[0]) + 0x100000), value)
+        return SURROGATE.sub(lambda lone: chr(ord(lone[0]) + 0x100000), value)
     if isinstance(value, list):
         return list(map(_representable, value))
     if isinstance(value, dict):
