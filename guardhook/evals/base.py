@@ -167,7 +167,7 @@ class Evaluator(ABC):
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Automata and validators don't pickle, so they are built again from the arguments.
-        return _rebuild, (type(self), self._arguments, self.display_name)
+        return rebuild, (type(self), (), self._arguments, self.display_name)
 
     def __repr__(self) -> str:
         # No arguments: they hold banned keywords and credentials.
@@ -200,6 +200,9 @@ def _holds_code(argument: object) -> bool:
     return any(map(_holds_code, argument)) if isinstance(argument, list | tuple) else callable(argument)
 
 
-def _rebuild(kind: type[Evaluator], arguments: dict[str, Any], display_name: str | None) -> Evaluator:
-    evaluator = kind(**arguments)
+def rebuild(
+    kind: type[Evaluator], args: tuple[Any, ...], kwargs: dict[str, Any], display_name: str | None
+) -> Evaluator:
+    """What unpickling an evaluator calls."""
+    evaluator = kind(*args, **kwargs)
     return evaluator.renamed(display_name) if display_name else evaluator

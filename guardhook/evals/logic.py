@@ -10,7 +10,7 @@ from typing import Any
 from ..matching.union import Union
 from ..reply import Reply, Subject
 from ..result import Result, Status
-from .base import Evaluator, Fields
+from .base import Evaluator, Fields, rebuild
 from .function import Check, as_evaluator
 from .search import Ban, Search
 
@@ -63,7 +63,7 @@ class _Logic(Evaluator):
         return replace(result, name=self.name, reason=_named_reason(result))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _rebuild, (type(self), self.evaluators, self.display_name)
+        return rebuild, (type(self), self.evaluators, {}, self.display_name)
 
 
 class _Group(_Logic):
@@ -141,7 +141,7 @@ class NotFound(Ban):
         return f"Not{self.evaluator.name}"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _rebuild, (type(self), (self.evaluator,), self.display_name)
+        return rebuild, (type(self), (self.evaluator,), {}, self.display_name)
 
 
 def _alternatives(evaluator: Evaluator) -> Iterator[Evaluator]:
@@ -155,8 +155,3 @@ def _alternatives(evaluator: Evaluator) -> Iterator[Evaluator]:
 
 def _named_reason(result: Result) -> str:
     return f"{result.name}: {result.reason}"
-
-
-def _rebuild(kind: Any, members: tuple[Evaluator, ...], display_name: str | None) -> Evaluator:
-    evaluator: Evaluator = kind(*members)
-    return evaluator.renamed(display_name) if display_name else evaluator
