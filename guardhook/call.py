@@ -23,7 +23,7 @@ from .reading.values import read, read_text
 from .recording import record
 from .reply import Subject
 from .report import GuardError, Report, latest
-from .result import CheckError
+from .result import CheckError, Result
 from .telemetry.spans import CallSpan, start_span
 
 if TYPE_CHECKING:
@@ -74,6 +74,7 @@ class Call:
     #: What input redaction alters in the request.
     input_changes: Changes | None = None
     input_report: Report | None = None
+    _objections: Sequence[Result] = ()
 
     def __init__(self, policy: Policy, name: str, fields: Fields, observing: bool = True) -> None:
         self.policy = policy
@@ -109,10 +110,7 @@ class Call:
     @property
     def feedback(self) -> str:
         """What a client tells the model when it asks again."""
-        guards = {check.name for check in self.policy.guard}
-        if self.policy.redact:  # A redaction that succeeded is not why the reply was blocked.
-            guards |= {result.name for result in self.report.failures if "not redacted" in result.reason}
-        listed = "".join(f"\n- {r.name}: {r.reason}" for r in self.report.failures if r.name in guards)
+        listed = "".join(f"\n- {result.name}: {result.reason}" for result in self._objections)
         return f"Your last reply was withheld because it failed these checks:{listed}\nPlease answer again."
 
     def screen(self, conversations: Sequence[Conversation], shape: Shape) -> Steps:
@@ -187,6 +185,7 @@ class Call:
         if may_retry and judgement.may_retry and self.retries_left:
             self.report.retried = True
             self.attempt += 1
+            self._objections = judgement.objections()
             record(self, self.report, (judgement,), ())
             latest.set(self.report)
         else:
@@ -251,6 +250,11 @@ class Call:
                 raise CheckError("for an SDK's response, fallback(report) must return the text to show")
             value = shape(value)
         self.value, self.done = value, True
+
+
+def chunks_in(fallback: Any) -> Iterable[Any]:
+    """What a stream delivers for a fallback: an iterator's items, or else the value itself."""
+    return fallback if isinstance(fallback, Iterator) else (fallback,)
 
 
 class Awaited:

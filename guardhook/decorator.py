@@ -8,7 +8,7 @@ from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, 
 from io import IOBase
 from typing import Any, TypeVar, Unpack, cast
 
-from .call import sample
+from .call import chunks_in, sample
 from .evals.base import Evaluator
 from .evals.function import is_async
 from .finalizers import watch_collector
@@ -161,7 +161,7 @@ def _generator_wrapper(target: Target) -> Callable[..., Any]:
                     wait.run()
             source = None if call.done else call.ask()
         if source is None:
-            return (yield from call.value if isinstance(call.value, Iterator) else [call.value])
+            return (yield from chunks_in(call.value))
         return (yield from follow(Stream(call, call.ask), source))
 
     return wrapper

@@ -17,7 +17,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any, get_args, get_origin, get_type_hints
 
 from .arguments import strings
-from .call import Call, Steps
+from .call import Call, Steps, chunks_in
 from .evals.base import EVERY_FIELD, NO_FIELDS, Fields
 from .policy import Policy
 from .providers import integrations
@@ -107,7 +107,7 @@ async def _ready(value: Any) -> Any:
 async def async_chunks(fallback: Any) -> AsyncGenerator[Any, Any]:
     if isinstance(fallback, AsyncIterator):
         fallback = iter([chunk async for chunk in fallback])
-    for chunk in fallback if isinstance(fallback, Iterator) else [fallback]:
+    for chunk in chunks_in(fallback):
         yield chunk
 
 

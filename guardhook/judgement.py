@@ -38,6 +38,7 @@ class Judgement:
         "results",
         "scope",
         "subject",
+        "unredacted",
         "waiting",
     )
 
@@ -62,6 +63,8 @@ class Judgement:
         #: A check failed, as opposed to giving `error`, so that asking again may help.
         self.may_retry = False
         self.results: list[Result] = []
+        #: Where in `results` the bans are whose findings could not be taken out.
+        self.unredacted: Sequence[int] = ()
         self.waiting: tuple[tuple[int, Evaluator], ...] = ()
         if policy.acts:
             if policy.redact:
@@ -114,6 +117,13 @@ class Judgement:
             report.results = tuple(r if r.value is None else replace(r, value=None) for r in self.results)
             report.text = None
         return report
+
+    def objections(self) -> list[Result]:
+        """The failures that stand against the reply. A redaction that succeeded is not one."""
+        first_guard = len(self.policy.redact)
+        guards = self.results[first_guard : first_guard + len(self.policy.guard)]
+        unredacted = [self.results[index] for index in self.unredacted]
+        return unredacted + [result for result in guards if result.status in ("fail", "error")]
 
     def _run(self, check: Evaluator, subject: Subject) -> Result:
         result = self.excuse(check) if self.excuse else None
@@ -169,6 +179,7 @@ class Judgement:
             self.action = "redact"
 
     def _give_up(self, hits: list[int], error: Exception, *, failed: bool) -> None:
+        self.unredacted = hits
         for index in hits:
             result = self.results[index]
             reason = f"{result.reason}; not redacted: {reason_for(error)}"

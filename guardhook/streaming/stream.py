@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator, Callable, Iterator
 from typing import Any
 
 from .. import finalizers
-from ..call import Awaited, Call, Steps
+from ..call import Awaited, Call, Steps, chunks_in
 from ..evals.base import Evaluator
 from ..evals.search import Ban
 from ..judgement import Judgement
@@ -99,7 +99,7 @@ class Stream:
             yield (chunks := Awaited(_listed(call.value)))
             self.ready += chunks.value
         elif call.done:
-            self.ready += call.value if isinstance(call.value, Iterator) else (call.value,)
+            self.ready += chunks_in(call.value)
         else:
             self.over = False
             self._begin_attempt()
